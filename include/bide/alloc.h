@@ -1,0 +1,32 @@
+/* Where bide's memory comes from.
+ *
+ * Each thread keeps freed blocks of up to 64 KiB for reuse, at most 256 KiB of each size class, so
+ * a steady await loop does not call the allocator. A thread's cache is emptied when it exits.
+ *
+ * BIDE_MALLOC=1 in the environment turns the caches off. Every block then goes straight to the
+ * allocator, where valgrind and AddressSanitizer can see a stale handle. */
+#ifndef BIDE_ALLOC_H
+#define BIDE_ALLOC_H
+
+#include <bide/error.h>
+
+BIDE__BEGIN_DECLS
+
+/* Both functions are called from any thread, and must not call bide. `align` is a power of two,
+ * and `size` need not be a multiple of it. `release` is told what `allocate` was told. */
+typedef struct bide_allocator {
+    void *(*allocate)(size_t size, size_t align, void *ctx); /* NULL if there is no memory */
+    void (*release)(void *block, size_t size, size_t align, void *ctx);
+    void *ctx;
+} bide_allocator;
+
+/* Replaces malloc and free with a copy of `*allocator`, for the life of the process. Call it before
+ * any other function of bide's: once bide has allocated, it fails with BIDE_ERR_BUSY. */
+BIDE__MUST_USE bide_error *bide_set_allocator(const bide_allocator *allocator);
+
+/* Returns the calling thread's cached blocks to the allocator. */
+void bide_trim_cache(void);
+
+BIDE__END_DECLS
+
+#endif

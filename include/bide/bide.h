@@ -1,0 +1,23 @@
+/* bide: async/await for plain C. This includes every topic but the adapters.
+ * The ownership rules that all of them share are at the top of <bide/future.h>. */
+#ifndef BIDE_BIDE_H
+#define BIDE_BIDE_H
+
+#include <bide/alloc.h>
+#include <bide/async.h>
+#include <bide/clock.h>
+#include <bide/combine.h>
+#include <bide/error.h>
+#include <bide/executor.h>
+#include <bide/future.h>
+#include <bide/net.h>
+#include <bide/panic.h>
+#include <bide/poll.h>
+#include <bide/request.h>
+#include <bide/result.h>
+#include <bide/stream.h>
+#include <bide/task.h>
+#include <bide/timer.h>
+#include <bide/waker.h>
+
+#endif

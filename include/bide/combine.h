@@ -1,0 +1,54 @@
+/* Waiting for a few futures at once.
+ *
+ * A combinator is a future that takes its children over and polls them in the task that awaits it,
+ * so they may borrow from that task's frames. A child that is no longer needed is dropped before
+ * the combinator finishes; if it is a task, it is only aborted. Cancelling a combinator cancels its
+ * children.
+ *
+ * A join or a select takes 1 to 16 futures of any types, and discards their values. Wrap a child in
+ * bide_into to keep its value, and in bide_catch to keep its error. */
+#ifndef BIDE_COMBINE_H
+#define BIDE_COMBINE_H
+
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+/* Gives unit, and stores the value of `future` in `*destination`, which it borrows. The value is
+ * then yours, whatever happens to the rest of a join. An error passes through. */
+#define bide_into(destination, future)                                          \
+    bide_detail_into(BIDE__OUT(BIDE__VALUE(future), destination), sizeof(BIDE__VALUE(future)), \
+                     BIDE__AS_FUTURE(future))
+
+/* Gives unit, and stores the error of `future`, or NULL, in the `bide_error *` at `error`, which it
+ * borrows and overwrites. The error is then yours. If `future` is cancelled, nothing is stored. */
+#define bide_catch(error, future) bide_detail_catch((error), BIDE__AS_FUTURE(future))
+
+/* Gives unit when all have finished, or then the error that came first. */
+#define bide_join(...) bide_detail_join(BIDE__CHILDREN(__VA_ARGS__), false)
+
+/* Like bide_join, but the first error cancels the rest. */
+#define bide_try_join(...) bide_detail_join(BIDE__CHILDREN(__VA_ARGS__), true)
+
+/* Gives the size_t index of the first to finish, or its error, and cancels the rest. It polls in
+ * order, so an earlier child wins a tie, and can starve a later one if it is always ready. */
+#define bide_select(...) bide_detail_select(BIDE__CHILDREN(__VA_ARGS__), false)
+
+/* Like bide_select, but it starts at a random child and rotates with each poll, so none starves. */
+#define bide_select_fair(...) bide_detail_select(BIDE__CHILDREN(__VA_ARGS__), true)
+
+#define BIDE__CHILDREN(...) \
+    (struct bide_future *[]){BIDE__MAP(BIDE__AS_FUTURE, __VA_ARGS__)}, BIDE__COUNT(__VA_ARGS__)
+
+BIDE__MUST_USE BIDE_FUTURE(bide_unit)
+    bide_detail_into(void *destination, size_t size, struct bide_future *future);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit)
+    bide_detail_catch(bide_error **error, struct bide_future *future);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit)
+    bide_detail_join(struct bide_future **children, size_t count, bool fail_fast);
+BIDE__MUST_USE BIDE_FUTURE(size_t)
+    bide_detail_select(struct bide_future **children, size_t count, bool fair);
+
+BIDE__END_DECLS
+
+#endif

@@ -1,0 +1,86 @@
+/* Compiler attributes and the small preprocessor tools that the other headers share.
+ *
+ * Nothing in detail/ is for direct use. `BIDE__` macros and `bide__` names may change in any
+ * release; `bide_detail_` functions are the ones that the public macros expand to. */
+#ifndef BIDE_DETAIL_BASE_H
+#define BIDE_DETAIL_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __GNUC__
+#define BIDE__PRINTF(text, arguments) __attribute__((__format__(__printf__, text, arguments)))
+#define BIDE__NORETURN __attribute__((__noreturn__))
+#define BIDE__UNUSED __attribute__((__unused__))
+#define BIDE__MUST_USE __attribute__((__warn_unused_result__))
+#else
+#define BIDE__PRINTF(text, arguments)
+#define BIDE__NORETURN
+#define BIDE__UNUSED
+#define BIDE__MUST_USE
+#endif
+
+/* BIDE__REQUIRE is a static assertion that can stand in an expression. */
+#ifdef __cplusplus
+#define BIDE__BEGIN_DECLS extern "C" {
+#define BIDE__END_DECLS }
+#define BIDE__ALIGNOF(T) alignof(T)
+#define BIDE__REQUIRE(condition, message) ((void)sizeof(char[(condition) ? 1 : -1]))
+#define BIDE__SAME_TYPE(A, B) __is_same(A, B)
+#else
+#define BIDE__BEGIN_DECLS
+#define BIDE__END_DECLS
+#define BIDE__ALIGNOF(T) _Alignof(T)
+#define BIDE__REQUIRE(condition, message)   \
+    ((void)sizeof(struct {                  \
+        _Static_assert(condition, message); \
+        char bide__unused;                  \
+    }))
+#define BIDE__SAME_TYPE(A, B) _Generic((__typeof__(A) *)0, __typeof__(B) * : 1, default : 0)
+#endif
+
+/* The two arguments by which a function learns the shape of a value. */
+#define BIDE__LAYOUT(T) sizeof(T), BIDE__ALIGNOF(T)
+
+/* The address of a temporary T that holds the given value. The call that is never made converts
+ * the value as an argument, which refuses what an initialiser would put in T's first member. */
+#define BIDE__TEMPORARY(T, ...) \
+    ((void)sizeof(((char (*)(__typeof__(T)))0)(__VA_ARGS__)), (__typeof__(T)[1]){__VA_ARGS__})
+
+#define BIDE__PASTE_(a, b) a##b
+#define BIDE__PASTE(a, b) BIDE__PASTE_(a, b)
+
+/* `alone` if there is exactly one argument after these two, else `more`. Only then does the marker
+ * land in second place, where its comma shifts the choice. */
+#define BIDE__IF_ALONE(alone, more, ...) \
+    BIDE__THIRD(BIDE__SECOND(__VA_ARGS__, BIDE__MARKER, ~), alone, more, ~)
+#define BIDE__MARKER ~, ~
+#define BIDE__SECOND(a, b, ...) b
+#define BIDE__THIRD_(a, b, c, ...) c
+#define BIDE__THIRD(...) BIDE__THIRD_(__VA_ARGS__)
+
+/* `m(a), m(b), ...` for 1 to 16 arguments. */
+#define BIDE__MAP(m, ...) BIDE__PASTE(BIDE__MAP_, BIDE__COUNT(__VA_ARGS__))(m, __VA_ARGS__)
+#define BIDE__COUNT(...) \
+    BIDE__COUNT_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, ~)
+#define BIDE__COUNT_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
+#define BIDE__MAP_1(m, a) m(a)
+#define BIDE__MAP_2(m, a, ...) m(a), BIDE__MAP_1(m, __VA_ARGS__)
+#define BIDE__MAP_3(m, a, ...) m(a), BIDE__MAP_2(m, __VA_ARGS__)
+#define BIDE__MAP_4(m, a, ...) m(a), BIDE__MAP_3(m, __VA_ARGS__)
+#define BIDE__MAP_5(m, a, ...) m(a), BIDE__MAP_4(m, __VA_ARGS__)
+#define BIDE__MAP_6(m, a, ...) m(a), BIDE__MAP_5(m, __VA_ARGS__)
+#define BIDE__MAP_7(m, a, ...) m(a), BIDE__MAP_6(m, __VA_ARGS__)
+#define BIDE__MAP_8(m, a, ...) m(a), BIDE__MAP_7(m, __VA_ARGS__)
+#define BIDE__MAP_9(m, a, ...) m(a), BIDE__MAP_8(m, __VA_ARGS__)
+#define BIDE__MAP_10(m, a, ...) m(a), BIDE__MAP_9(m, __VA_ARGS__)
+#define BIDE__MAP_11(m, a, ...) m(a), BIDE__MAP_10(m, __VA_ARGS__)
+#define BIDE__MAP_12(m, a, ...) m(a), BIDE__MAP_11(m, __VA_ARGS__)
+#define BIDE__MAP_13(m, a, ...) m(a), BIDE__MAP_12(m, __VA_ARGS__)
+#define BIDE__MAP_14(m, a, ...) m(a), BIDE__MAP_13(m, __VA_ARGS__)
+#define BIDE__MAP_15(m, a, ...) m(a), BIDE__MAP_14(m, __VA_ARGS__)
+#define BIDE__MAP_16(m, a, ...) m(a), BIDE__MAP_15(m, __VA_ARGS__)
+
+#endif

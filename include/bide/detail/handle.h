@@ -1,0 +1,56 @@
+/* How one pointer carries a value type and a kind.
+ *
+ * A handle's type is "pointer to an array of KIND pointers to functions that return T". It is
+ * never dereferenced: it points at a library object. The return type gives T back, and the array's
+ * length lets a static assertion tell the kinds apart. The tag only makes diagnostics readable. */
+#ifndef BIDE_DETAIL_HANDLE_H
+#define BIDE_DETAIL_HANDLE_H
+
+#include <bide/detail/base.h>
+
+BIDE__BEGIN_DECLS
+
+struct bide_future;
+struct bide__is_future;
+struct bide__is_task;
+enum { BIDE__KIND_FUTURE = 1, BIDE__KIND_TASK = 2 };
+
+/* T again, but an error for void and for incomplete types. The name shows in the diagnostic. */
+#define BIDE__USE_bide_unit_NOT_void(T) __typeof__(**(__typeof__(T)(*)[1])0)
+
+#define BIDE__HANDLE(T, kind, tag) \
+    __typeof__(BIDE__USE_bide_unit_NOT_void(T)(*(*)[kind])(struct tag *))
+#define BIDE__KIND(handle) (sizeof *(handle) / sizeof(void (*)(void)))
+#define BIDE__VALUE(handle) __typeof__((**(handle))(0))
+
+/* The object behind a handle, once the handle is known to be of a kind that fits. */
+#define BIDE__OBJECT(handle, fits, message) \
+    (BIDE__REQUIRE(fits, message), (struct bide_future *)(void *)(handle))
+#define BIDE__AS_FUTURE(handle) \
+    BIDE__OBJECT(handle, BIDE__KIND(handle) <= BIDE__KIND_TASK, "expected a future or a task")
+#define BIDE__AS_TASK(handle)                                   \
+    BIDE__OBJECT(handle, BIDE__KIND(handle) == BIDE__KIND_TASK, \
+                 "expected a task: bind the future to an executor first")
+
+/* `out` as a void pointer, once it is known to be a `T *` or NULL. */
+#ifdef __cplusplus
+#define BIDE__OUT(T, out) ((void *)static_cast<T *>(out))
+#else
+#define BIDE__OUT(T, out)                                                \
+    (BIDE__REQUIRE(_Generic((out), T * : 1, void * : 1, default : 0),    \
+                   "the destination does not have the type of the result"), \
+     (void *)(out))
+#endif
+
+static inline void *bide_detail_move(void *variable)
+{
+    void *value;
+    void *const none = NULL;
+    memcpy(&value, variable, sizeof value);
+    memcpy(variable, &none, sizeof none);
+    return value;
+}
+
+BIDE__END_DECLS
+
+#endif

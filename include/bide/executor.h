@@ -1,0 +1,112 @@
+/* Executors: what runs tasks.
+ *
+ * Unless it says otherwise, any thread may call a function here. A constructor returns NULL and
+ * sets errno if it fails, and takes NULL for its options. Set options by name: zero is the default
+ * of each, and later releases may add more. */
+#ifndef BIDE_EXECUTOR_H
+#define BIDE_EXECUTOR_H
+
+#include <bide/error.h>
+
+BIDE__BEGIN_DECLS
+
+/* A loop, a pool, the inline executor or one of your own. */
+typedef struct bide_executor bide_executor;
+
+/* How to make a loop. */
+typedef struct bide_loop_options {
+    /* A panic ends only its task. See <bide/panic.h>. */
+    bool isolate_panics;
+    /* The calling thread gets a clock that starts at the real time, stands still while any task can
+     * run or a blocking job runs, and otherwise jumps to the next deadline. The loop must be driven
+     * and dropped on that thread. */
+    bool virtual_time;
+    uint64_t bide__reserved[7];
+} bide_loop_options;
+
+/* Makes a single-threaded executor with its own timers and I/O. It starts no thread and installs no
+ * signal handler: its tasks run while its owner is in bide_block_on, bide_task_join or
+ * bide_task_wait. The owner is the thread that made it, or that last called bide_block_on on it. */
+bide_executor *bide_loop_new(const bide_loop_options *options);
+
+/* A pool has at most this many workers; asking for more fails with EINVAL. */
+#define BIDE_MAX_THREADS 1024
+
+/* How to make a pool. */
+typedef struct bide_pool_options {
+    /* The number of workers. 0 means one for each CPU that the process may use. */
+    size_t threads;
+    /* A panic ends only its task. See <bide/panic.h>. */
+    bool isolate_panics;
+    uint64_t bide__reserved[6];
+} bide_pool_options;
+
+/* Makes a pool of work-stealing threads that share timers and I/O. A task may move to another worker
+ * at any await. The workers have 8 MiB of stack and block asynchronous signals. */
+bide_executor *bide_pool_new(const bide_pool_options *options);
+
+/* The executor that runs a job at once on the thread that submits it: a spawn polls on the spawner,
+ * and a wake on the waker. A job submitted from one of its jobs runs when that one has returned. It
+ * has no budget, no timers and no I/O. Dropping it does nothing. */
+bide_executor *bide_inline_executor(void);
+
+/* The executor whose job the calling thread is running, or NULL. It is only lent. */
+bide_executor *bide_current_executor(void);
+
+/* Shuts the executor down. It stops and joins the workers, then cancels every task, queued or
+ * parked, on the calling thread. Those tasks end with BIDE_ERR_SHUTDOWN, and so does work that comes
+ * later through a chain or a cleanup. Handles, wakers and streams that outlive it stay safe.
+ *
+ * Called from inside the executor, or while another thread drives the loop, it returns at once, and
+ * the thread that runs the executor shuts it down after the current poll. */
+void bide_executor_drop(bide_executor *executor);
+
+/* Replaces the hook for errors that nobody receives, such as that of a detached task; NULL restores
+ * the default, a line on stderr. Cancellations and shutdowns are not reported. The hook borrows the
+ * error, runs on whichever thread let go of it, and is not called once the shutdown has ended. Set
+ * it before the first spawn. */
+void bide_executor_on_error(bide_executor *executor,
+                            void (*hook)(const bide_error *error, void *ctx), void *ctx);
+
+/* A piece of work for an executor of your own. `next` is yours while you hold the job. */
+typedef struct bide_job {
+    struct bide_job *next;
+    const struct bide__job_vtable *bide__vtable;
+} bide_job;
+
+/* The behaviour of an executor of your own. */
+typedef struct bide_executor_vtable {
+    /* Accepts the job and returns true, or refuses it. Any thread may call this. An accepted job must
+     * get exactly one bide_job_run or bide_job_discard, on any thread, now or later. */
+    bool (*submit)(bide_job *job, void *ctx);
+    /* Optional. Called once by bide_executor_drop, after the last submit. Stop your threads here, and
+     * discard the jobs that you still hold. */
+    void (*drop)(void *ctx);
+    void *bide__reserved[4];
+} bide_executor_vtable;
+
+/* How to make an executor of your own. */
+typedef struct bide_executor_options {
+    /* A loop or a pool whose timers and I/O the tasks use; a loop must be driven for them to make
+     * progress. Without one they fail with BIDE_ERR_NO_REACTOR, and once it is dropped with
+     * BIDE_ERR_SHUTDOWN. A loop with virtual time cannot be borrowed: EINVAL. */
+    bide_executor *reactor;
+    /* A panic ends only its task. See <bide/panic.h>. */
+    bool isolate_panics;
+    uint64_t bide__reserved[6];
+} bide_executor_options;
+
+/* Makes an executor that hands its jobs to `vtable`, which it copies. */
+bide_executor *bide_executor_new(const bide_executor_vtable *vtable, void *ctx,
+                                 const bide_executor_options *options);
+
+/* Runs the job on the calling thread, and gives it away. After its executor's drop has begun, this
+ * discards it. */
+void bide_job_run(bide_job *job);
+
+/* Gives the job away unrun: its task is cleaned up here and ends with BIDE_ERR_SHUTDOWN. */
+void bide_job_discard(bide_job *job);
+
+BIDE__END_DECLS
+
+#endif

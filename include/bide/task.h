@@ -1,0 +1,116 @@
+/* Tasks: futures that an executor runs.
+ *
+ * A task's handle must be given away exactly once: joined, awaited, detached or dropped. Any thread
+ * may do so. While one thread waits for a task or polls it, others may only abort it or ask whether
+ * it has finished, and only as long as the handle has not been given away.
+ *
+ * A task can outlive the frame that spawned it, so it must not borrow from that frame. */
+#ifndef BIDE_TASK_H
+#define BIDE_TASK_H
+
+#include <bide/clock.h>
+#include <bide/executor.h>
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+/* The type of the handle of a task that gives a T: one pointer. */
+#define BIDE_TASK(T) BIDE__HANDLE(T, BIDE__KIND_TASK, bide__is_task)
+
+/* A task's value has at most this many bytes; a larger one gives BIDE_ERR_LIMIT. */
+#define BIDE_MAX_VALUE_SIZE ((1 << 26) - 1)
+
+/* Starts `future` on `executor`, from any thread, and yields its task. If the task cannot start, the
+ * future is dropped and the handle gives BIDE_ERR_SHUTDOWN, BIDE_ERR_NO_MEMORY or, for a NULL
+ * executor, BIDE_ERR_INVALID. */
+#define bide_spawn(executor, future)                                                    \
+    ((BIDE_TASK(BIDE__VALUE(future)))bide_detail_spawn((executor), BIDE__AS_FUTURE(future), \
+                                                       BIDE__LAYOUT(BIDE__VALUE(future))))
+
+/* Starts `future` with no handle. Its value is discarded; its error goes to the executor's hook. */
+#define bide_spawn_detached(executor, future) \
+    bide_detail_spawn_detached((executor), BIDE__AS_FUTURE(future))
+
+/* Runs `future` as a task on `executor` and blocks until it ends. Returns its error, or stores its
+ * value in `out`, a `T *` or NULL. A loop runs on the calling thread, which becomes its owner, and
+ * stops when this task ends; a pool never polls on the caller.
+ *
+ * Inside a task it drops the future and fails with BIDE_ERR_WOULD_BLOCK, and on a loop that another
+ * thread is driving with BIDE_ERR_BUSY. */
+#define bide_block_on(executor, future, out)                                                \
+    bide_detail_block_on((executor), BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), \
+                         BIDE__OUT(BIDE__VALUE(future), out))
+
+/* Blocks until the task ends. Returns its error, or stores its value in `out`, a `T *` or NULL. If
+ * the task is on a loop that the calling thread owns, this drives the loop.
+ *
+ * Inside a task, await the handle instead: there, an unfinished task is detached and the call fails
+ * with BIDE_ERR_WOULD_BLOCK. */
+#define bide_task_join(task, out) \
+    bide_detail_task_join(BIDE__AS_TASK(task), BIDE__OUT(BIDE__VALUE(task), out))
+
+/* Blocks like bide_task_join, but only looks: the handle and the result stay. Returns NULL once the
+ * task has ended, however it ended. */
+#define bide_task_wait(task) bide_detail_task_wait(BIDE__AS_TASK(task), BIDE_FOREVER)
+
+/* The same, but it gives up after `limit` with BIDE_ERR_ELAPSED. The task runs on. */
+#define bide_task_wait_for(task, limit) bide_detail_task_wait(BIDE__AS_TASK(task), (limit))
+
+/* Gives the handle away and lets the task run on. Its value will be discarded, and its error will go
+ * to the executor's hook. */
+#define bide_task_detach(task) bide_detail_task_detach(BIDE__AS_TASK(task))
+
+/* Asks for the task to be cancelled, and returns at once. Only looks. The task's executor drops its
+ * future instead of polling it again, and it ends with BIDE_ERR_CANCELLED. A task that finishes
+ * first keeps its result. */
+#define bide_task_abort(task) bide_detail_task_abort(BIDE__AS_TASK(task))
+
+/* Whether the task has ended and its cleanups have run. Only looks, as do the four below. */
+#define bide_task_is_finished(task) bide_detail_task_is_finished(BIDE__AS_TASK(task))
+
+/* A `const T *` to the value of a finished task, or NULL. It lives as long as the handle. */
+#define bide_task_value(task) ((BIDE__VALUE(task) const *)bide_detail_task_value(BIDE__AS_TASK(task)))
+
+/* The error of a finished task, or NULL. It lives as long as the handle. */
+#define bide_task_error(task) bide_detail_task_error(BIDE__AS_TASK(task))
+
+/* Whether the task ended because it was itself aborted, rather than by passing such an error on. */
+#define bide_task_was_aborted(task) bide_detail_task_was_aborted(BIDE__AS_TASK(task))
+
+/* Whether the task ended because it panicked itself, rather than by passing such an error on. */
+#define bide_task_panicked(task) bide_detail_task_panicked(BIDE__AS_TASK(task))
+
+/* Receives a task's result. What it does not take from `result` is dropped when it returns. */
+typedef void bide_done_fn(bide_result *result, void *ctx);
+
+/* The way back into callback code. If this returns NULL, `done` is called exactly once, however the
+ * task ends, and never inside this call. It runs on the task's executor, or in its shutdown.
+ *
+ * The result goes to the callback, but the handle stays yours, so that you can still abort. Detach
+ * it at any time, in the callback for instance. Joining or awaiting it gives BIDE_ERR_INVALID.
+ *
+ * On an error nothing has changed. That is BIDE_ERR_NO_MEMORY, BIDE_ERR_INVALID for a second
+ * callback, or, if the task has already ended and its executor cannot call later, BIDE_ERR_SHUTDOWN
+ * (it is gone) or BIDE_ERR_WOULD_BLOCK (it runs jobs inline). Join the task then. */
+#define bide_task_on_done(task, done, ctx) bide_detail_task_on_done(BIDE__AS_TASK(task), (done), (ctx))
+
+BIDE__MUST_USE void *bide_detail_spawn(bide_executor *executor, struct bide_future *future,
+                                       size_t size, size_t align);
+void bide_detail_spawn_detached(bide_executor *executor, struct bide_future *future);
+BIDE__MUST_USE bide_error *bide_detail_block_on(bide_executor *executor, struct bide_future *future,
+                                                size_t size, size_t align, void *out);
+BIDE__MUST_USE bide_error *bide_detail_task_join(struct bide_future *task, void *out);
+BIDE__MUST_USE bide_error *bide_detail_task_wait(struct bide_future *task, bide_duration limit);
+void bide_detail_task_detach(struct bide_future *task);
+void bide_detail_task_abort(struct bide_future *task);
+bool bide_detail_task_is_finished(struct bide_future *task);
+const void *bide_detail_task_value(struct bide_future *task);
+const bide_error *bide_detail_task_error(struct bide_future *task);
+bool bide_detail_task_was_aborted(struct bide_future *task);
+bool bide_detail_task_panicked(struct bide_future *task);
+BIDE__MUST_USE bide_error *bide_detail_task_on_done(struct bide_future *task, bide_done_fn *done,
+                                                    void *ctx);
+
+BIDE__END_DECLS
+
+#endif

@@ -1,0 +1,146 @@
+#include "core/alloc.h"
+
+#include "core/error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { LARGEST_CACHED = 64 << 10, BYTES_PER_CLASS = 256 << 10 };
+
+_Thread_local bide__size_class bide__cache[BIDE__CLASSES];
+
+/* A cache is closed for good when its thread exits, since other exit handlers may still free. */
+static _Thread_local enum { UNOPENED, OPEN, CLOSED } cache_state;
+
+static void *libc_allocate(size_t size, size_t align, void *ctx)
+{
+    (void)ctx;
+    if (align <= BIDE__CACHED_ALIGN)
+        return malloc(size);
+    void *block = NULL;
+    return posix_memalign(&block, align, size) == 0 ? block : NULL;
+}
+
+static void libc_release(void *block, size_t size, size_t align, void *ctx)
+{
+    (void)size, (void)align, (void)ctx;
+    free(block);
+}
+
+/* Fixed by the first thread that opens its cache, and read without the lock from then on. */
+static struct {
+    pthread_mutex_t lock;
+    bide_allocator allocator;
+    pthread_key_t exit_key;
+    bool fixed, caching;
+} setup = {.lock = PTHREAD_MUTEX_INITIALIZER, .allocator = {libc_allocate, libc_release, NULL}};
+
+static size_t class_size(size_t index)
+{
+    if (index < BIDE__SMALL_CLASSES)
+        return 16 * index + 8;
+    index -= BIDE__SMALL_CLASSES;
+    return (5 + index % 4) << (8 + index / 4);
+}
+
+/* The class of a block, or NULL if such blocks are not cached. */
+static bide__size_class *class_of(size_t size, size_t align)
+{
+    if (!setup.caching || size > LARGEST_CACHED || align > BIDE__CACHED_ALIGN)
+        return NULL;
+    if (size <= BIDE__LARGEST_SMALL)
+        return bide__small_class(size, align);
+    size_t doubling = (size_t)(31 - __builtin_clz((unsigned)size - 1)) - 10;
+    size_t quarter = ((size - 1) >> (8 + doubling)) - 4;
+    return &bide__cache[BIDE__SMALL_CLASSES + 4 * doubling + quarter];
+}
+
+static void release_to_allocator(const bide__size_class *class, void *block)
+{
+    setup.allocator.release(block, class_size((size_t)(class - bide__cache)), BIDE__CACHED_ALIGN,
+                            setup.allocator.ctx);
+}
+
+void bide_trim_cache(void)
+{
+    for (bide__size_class *class = bide__cache; class < bide__cache + BIDE__CLASSES; class ++)
+        while (class->first)
+            release_to_allocator(class, bide__class_pop(class));
+}
+
+static void close_cache(void *unused)
+{
+    (void)unused;
+    bide_trim_cache();
+    memset(bide__cache, 0, sizeof bide__cache);
+    cache_state = CLOSED;
+}
+
+/* The thread that calls exit() runs no key destructors. A user's allocator may be torn down by now,
+ * so only libc's gets its blocks back. */
+__attribute__((__destructor__)) static void close_cache_at_exit(void)
+{
+    if (cache_state == OPEN && setup.allocator.release == libc_release)
+        close_cache(NULL);
+}
+
+static BIDE__COLD void open_cache(void)
+{
+    pthread_mutex_lock(&setup.lock);
+    if (!setup.fixed) {
+        const char *direct = getenv("BIDE_MALLOC");
+        setup.caching = !(direct && strcmp(direct, "1") == 0) &&
+                        pthread_key_create(&setup.exit_key, close_cache) == 0;
+        setup.fixed = true;
+    }
+    pthread_mutex_unlock(&setup.lock);
+
+    cache_state = CLOSED;
+    if (!setup.caching || pthread_setspecific(setup.exit_key, bide__cache) != 0)
+        return;
+    cache_state = OPEN;
+    for (size_t index = 0; index < BIDE__CLASSES; index++)
+        bide__cache[index].room = BYTES_PER_CLASS / class_size(index);
+}
+
+void *bide__allocate_slowly(size_t size, size_t align)
+{
+    if (cache_state == UNOPENED)
+        open_cache();
+    bide__size_class *class = class_of(size, align);
+    if (!class)
+        return setup.allocator.allocate(size, align, setup.allocator.ctx);
+    if (class->first)
+        return bide__class_pop(class);
+    return setup.allocator.allocate(class_size((size_t)(class - bide__cache)), BIDE__CACHED_ALIGN,
+                                    setup.allocator.ctx);
+}
+
+void bide__free_slowly(void *block, size_t size, size_t align)
+{
+    if (cache_state == UNOPENED)
+        open_cache();
+    bide__size_class *class = class_of(size, align);
+    if (!class)
+        setup.allocator.release(block, size, align, setup.allocator.ctx);
+    else if (class->room)
+        bide__class_push(class, block);
+    else
+        release_to_allocator(class, block);
+}
+
+bide_error *bide_set_allocator(const bide_allocator *allocator)
+{
+    BIDE__STATIC_ERROR(incomplete, BIDE_ERR_INVALID, "an allocator needs both of its functions");
+    BIDE__STATIC_ERROR(too_late, BIDE_ERR_BUSY, "the allocator cannot change once it is in use");
+
+    if (!allocator || !allocator->allocate || !allocator->release)
+        return &incomplete;
+    pthread_mutex_lock(&setup.lock);
+    bool fixed = setup.fixed;
+    if (!fixed)
+        setup.allocator = *allocator;
+    pthread_mutex_unlock(&setup.lock);
+    return fixed ? &too_late : NULL;
+}

@@ -1,0 +1,80 @@
+/* Allocation through the per-thread caches. A block may be freed on any thread, with the size and
+ * alignment that it was allocated with. The allocator is user code: hold no lock. */
+#ifndef BIDE_CORE_ALLOC_H
+#define BIDE_CORE_ALLOC_H
+
+#include "sys/annotate.h"
+#include "sys/compiler.h"
+
+#include <bide/alloc.h>
+
+/* Small classes hold 8, 24, 40, ... bytes: with malloc's 8-byte header those fill its 16-byte steps
+ * exactly. Above them, four classes share each doubling up to 64 KiB. */
+enum {
+    BIDE__SMALL_CLASSES = 65,
+    BIDE__LARGEST_SMALL = 16 * (BIDE__SMALL_CLASSES - 1) + 8,
+    BIDE__CLASSES = BIDE__SMALL_CLASSES + 24,
+    BIDE__CACHED_ALIGN = _Alignof(max_align_t)
+};
+
+typedef struct bide__free_block {
+    struct bide__free_block *next;
+} bide__free_block;
+
+typedef struct bide__size_class {
+    bide__free_block *first;
+    size_t room; /* how many more blocks it may keep; 0 until the thread's cache is opened */
+} bide__size_class;
+
+extern BIDE__HIDDEN _Thread_local bide__size_class bide__cache[BIDE__CLASSES];
+
+void *bide__allocate_slowly(size_t size, size_t align);
+void bide__free_slowly(void *block, size_t size, size_t align);
+
+static inline void *bide__class_pop(bide__size_class *class)
+{
+    bide__free_block *block = class->first;
+    class->first = block->next;
+    class->room++;
+    return block;
+}
+
+static inline void bide__class_push(bide__size_class *class, void *memory)
+{
+    bide__free_block *block = memory;
+    block->next = class->first;
+    class->first = block;
+    class->room--;
+}
+
+/* The class of a small block, or NULL. */
+static inline bide__size_class *bide__small_class(size_t size, size_t align)
+{
+    return size <= BIDE__LARGEST_SMALL && align <= BIDE__CACHED_ALIGN ? &bide__cache[(size + 7) / 16]
+                                                                      : NULL;
+}
+
+/* Uninitialised memory, or NULL. */
+static inline void *bide__allocate(size_t size, size_t align)
+{
+    bide__size_class *class = bide__small_class(size, align);
+    if (BIDE__UNLIKELY(!class || !class->first))
+        return bide__allocate_slowly(size, align);
+    return bide__class_pop(class);
+}
+
+/* `block` is not NULL. */
+static inline void bide__free(void *block, size_t size, size_t align)
+{
+    bide__size_class *class = bide__small_class(size, align);
+    BIDE__FRESH(block, size);
+    if (BIDE__UNLIKELY(!class || !class->room))
+        bide__free_slowly(block, size, align);
+    else
+        bide__class_push(class, block);
+}
+
+#define BIDE__NEW(T) ((T *)bide__allocate(BIDE__LAYOUT(T)))
+#define BIDE__DELETE(pointer) bide__free(pointer, BIDE__LAYOUT(__typeof__(*(pointer))))
+
+#endif

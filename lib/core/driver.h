@@ -1,0 +1,27 @@
+/* What a loop or a pool offers to the futures that it polls: timers and I/O. */
+#ifndef BIDE_CORE_DRIVER_H
+#define BIDE_CORE_DRIVER_H
+
+#include "core/scope.h"
+
+typedef struct bide__driver {
+    /* The driver is part of this executor's memory: a count on it keeps the driver readable. */
+    bide_executor *owner;
+    struct bide__timers *timers;
+    struct bide__reactor *reactor;
+    bool virtual_time;
+    /* Makes the thread that waits in the driver, or the next to do so, look again. Any thread may
+     * call it, also after the shutdown. */
+    void (*unpark)(struct bide__driver *driver);
+} bide__driver;
+
+/* The error for a timer or I/O that is polled where bide__here has no driver. */
+bide_error *bide__no_reactor(void);
+
+/* The calling thread's virtual clock. It lasts while the thread has a loop with virtual time. */
+void bide__virtual_clock_retain(void);
+void bide__virtual_clock_release(void);
+bool bide__virtual_clock_is_on(void);
+void bide__virtual_clock_advance(int64_t to);
+
+#endif

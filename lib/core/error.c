@@ -1,0 +1,168 @@
+#include "core/error.h"
+
+#include "core/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const bide_domain bide_own_domain = {"bide"};
+const bide_domain bide_errno_domain = {"errno"};
+const bide_domain bide_resolver_domain = {"resolver"};
+
+#define OWN(its_code, text) {.domain = &bide_own_domain, .code = (its_code), .message = (text)}
+bide_error bide__cancelled = OWN(BIDE_ERR_CANCELLED, "cancelled");
+bide_error bide__shutdown = OWN(BIDE_ERR_SHUTDOWN, "the executor is shut down or refused the job");
+bide_error bide__no_memory = OWN(BIDE_ERR_NO_MEMORY, "out of memory");
+bide_error bide__null_handle = OWN(BIDE_ERR_INVALID, "the handle is NULL: was it moved already?");
+
+/* An error whose message is "FORMATTED: reason", or just the first part. NULL without memory. */
+static BIDE__PRINTF(4, 0) bide_error *compose(const bide_domain *domain, int code,
+                                              const char *reason, const char *format,
+                                              va_list arguments)
+{
+    char text[BIDE_MAX_MESSAGE + 1];
+    if (vsnprintf(text, sizeof text, format, arguments) < 0)
+        text[0] = '\0';
+    size_t length = strlen(text);
+    if (reason && snprintf(text + length, sizeof text - length, ": %s", reason) > 0)
+        length += strlen(text + length);
+
+    size_t size = sizeof(bide_error) + length + 1;
+    bide_error *error = bide__allocate(size, _Alignof(bide_error));
+    if (!error)
+        return NULL;
+    *error = (bide_error){.domain = domain, .code = code, .size = size, .count = 1};
+    error->message = memcpy(error + 1, text, length + 1);
+    return error;
+}
+
+BIDE__STATIC_ERROR(no_domain, BIDE_ERR_INVALID, "an error was made without a domain");
+
+bide_error *bide_error_new(const bide_domain *domain, int code, const char *format, ...)
+{
+    if (!domain)
+        return &no_domain;
+    va_list arguments;
+    va_start(arguments, format);
+    bide_error *error = compose(domain, code, NULL, format, arguments);
+    va_end(arguments);
+    return error ? error : &bide__no_memory;
+}
+
+bide_error *bide_error_from_errno(int number, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bide_error *error = compose(&bide_errno_domain, number, strerror(number), format, arguments);
+    va_end(arguments);
+    return error ? error : &bide__no_memory;
+}
+
+bide_error *bide_error_from_cause(bide_error *cause, const bide_domain *domain, int code,
+                                  const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bide_error *error =
+        domain ? compose(domain, code, cause ? cause->message : NULL, format, arguments) : NULL;
+    va_end(arguments);
+    if (!error) {
+        bide_error_drop(cause);
+        return domain ? &bide__no_memory : &no_domain;
+    }
+    error->cause = cause;
+    return error;
+}
+
+bide_error *bide_error_wrap(bide_error *cause, const char *format, ...)
+{
+    if (!cause)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    bide_error *error = compose(cause->domain, cause->code, cause->message, format, arguments);
+    va_end(arguments);
+    if (!error)
+        return cause;
+    error->cause = cause;
+    error->has_deadline = cause->has_deadline;
+    error->deadline = cause->deadline;
+    return error;
+}
+
+bide_error *bide__elapsed(bide_instant deadline)
+{
+    bide_error *error = bide__error(BIDE_ERR_ELAPSED, "timed out");
+    if (error->size) {
+        error->has_deadline = true;
+        error->deadline = deadline;
+    }
+    return error;
+}
+
+bide_error *bide__error_or_invalid(bide_error *error)
+{
+    BIDE__STATIC_ERROR(missing, BIDE_ERR_INVALID, "NULL was given as the error of a failure");
+    return error ? error : &missing;
+}
+
+bide_error *bide_error_clone(const bide_error *error)
+{
+    /* Only the count changes, which is no part of what an error says. */
+    bide_error *counted = (bide_error *)error;
+    if (counted && counted->size)
+        bide__count_up(&counted->count);
+    return counted;
+}
+
+void bide_error_drop(bide_error *error)
+{
+    while (error && error->size && bide__count_down(&error->count)) {
+        bide_error *cause = error->cause;
+        bide__free(error, error->size, _Alignof(bide_error));
+        error = cause;
+    }
+}
+
+bool bide_error_matches(const bide_error *error, const bide_domain *domain, int code)
+{
+    return error && error->domain == domain && error->code == code;
+}
+
+bool bide_error_is(const bide_error *error, bide_code code)
+{
+    return bide_error_matches(error, &bide_own_domain, (int)code);
+}
+
+bool bide_error_is_errno(const bide_error *error, int number)
+{
+    return bide_error_matches(error, &bide_errno_domain, number);
+}
+
+const bide_domain *bide_error_domain(const bide_error *error)
+{
+    return error ? error->domain : NULL;
+}
+
+int bide_error_code(const bide_error *error)
+{
+    return error ? error->code : 0;
+}
+
+const char *bide_error_message(const bide_error *error)
+{
+    return error ? error->message : "success";
+}
+
+const bide_error *bide_error_cause(const bide_error *error)
+{
+    return error ? error->cause : NULL;
+}
+
+bool bide_error_deadline(const bide_error *error, bide_instant *deadline)
+{
+    if (!error || !error->has_deadline)
+        return false;
+    *deadline = error->deadline;
+    return true;
+}

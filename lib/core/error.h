@@ -1,0 +1,39 @@
+/* The inside of an error, and the errors that need no memory. */
+#ifndef BIDE_CORE_ERROR_H
+#define BIDE_CORE_ERROR_H
+
+#include "sys/compiler.h"
+#include "sys/count.h"
+
+#include <bide/clock.h>
+
+struct bide_error {
+    const bide_domain *domain;
+    int code;
+    const char *message;
+    size_t size; /* of the allocation, which ends with the message; 0 if static */
+    bide__count count;
+    bide_error *cause;
+    bool has_deadline;
+    bide_instant deadline;
+};
+
+/* Defines an error that is never freed or written to. Pass its address like any other error. */
+#define BIDE__STATIC_ERROR(name, its_code, text) \
+    static bide_error name = {.domain = &bide_own_domain, .code = (its_code), .message = (text)}
+
+extern BIDE__HIDDEN bide_error bide__cancelled;
+extern BIDE__HIDDEN bide_error bide__shutdown;
+extern BIDE__HIDDEN bide_error bide__no_memory;
+extern BIDE__HIDDEN bide_error bide__null_handle;
+
+/* One of bide's own errors, with a printf-style message. */
+#define bide__error(code, ...) bide_error_new(&bide_own_domain, code, __VA_ARGS__)
+
+/* A BIDE_ERR_ELAPSED that carries its deadline. */
+bide_error *bide__elapsed(bide_instant deadline);
+
+/* `error`, or BIDE_ERR_INVALID where a user gave NULL as a failure. */
+bide_error *bide__error_or_invalid(bide_error *error);
+
+#endif

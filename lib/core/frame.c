@@ -1,0 +1,129 @@
+/* The work behind the coroutine macros. */
+#include "core/future.h"
+
+#include <bide/detail/frame.h>
+
+static const bide__coroutine *coroutine_of(const bide__frame *frame)
+{
+    return BIDE__OWNER(bide__vtable_of(&frame->base), const bide__coroutine, future);
+}
+
+void *bide_detail_frame_allocate(size_t size, size_t align)
+{
+    return bide__allocate(size, align);
+}
+
+void *bide_detail_frame_refuse(bide__frame *frame, const bide__coroutine *coroutine)
+{
+    frame->flags = BIDE__FRAME_PLACED;
+    return bide__refuse(&coroutine->future, frame);
+}
+
+void *bide_detail_frame_place(void *storage, const void *initial, const bide__coroutine *coroutine)
+{
+    if (!storage)
+        bide_panic("the storage of ASYNC_CALL_AT is NULL");
+    bide__refuse_stack(storage, "the storage of ASYNC_CALL_AT", NULL);
+    bide__frame *frame = memcpy(storage, initial, coroutine->size);
+    frame->base.bide__vtable = &coroutine->future;
+    frame->flags = BIDE__FRAME_PLACED;
+    return frame;
+}
+
+/* Drops the awaited child, then resumes the body at its ASYNC_FINALLY. */
+static void cancel(bide__frame *frame)
+{
+    bide__drop(bide_move(frame->child));
+    bide_error *reason = bide__here.drop_reason;
+    bide_detail_frame_fail(frame, reason ? bide_error_clone(reason) : &bide__cancelled);
+    frame->resume = BIDE__AT_CLEANUP;
+
+    /* What the cleanup itself drops is plainly cancelled. */
+    bide__here.drop_reason = NULL;
+    bide_context cx = {bide_waker_noop()};
+    bide_result out = bide_result_discard();
+    coroutine_of(frame)->future.poll(frame, &cx, &out);
+    bide_result_drop(&out);
+    bide__here.drop_reason = reason;
+}
+
+void bide_detail_frame_drop(void *future)
+{
+    bide__frame *frame = future;
+    if (frame->resume != BIDE__AT_DONE)
+        cancel(frame);
+    if (!(frame->flags & BIDE__FRAME_PLACED))
+        bide__free(frame, coroutine_of(frame)->size, coroutine_of(frame)->align);
+}
+
+void bide_detail_frame_describe(const void *future, bide_trace *trace)
+{
+    const bide__frame *frame = future;
+    const bide__coroutine *coroutine = coroutine_of(frame);
+    if (frame->line)
+        bide_trace_note(trace, "%s at %s:%lu", coroutine->name, coroutine->file,
+                        (unsigned long)frame->line);
+    else
+        bide_trace_note(trace, "%s in %s, %s", coroutine->name, coroutine->file,
+                        frame->flags & BIDE__FRAME_STARTED ? "before its first await"
+                                                           : "not started");
+    bide_detail_trace_child(trace, frame->child);
+}
+
+static inline bool poll_awaited(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    bide_result result = bide_detail_result(place, size);
+    if (bide__poll_child(&frame->child, cx, &result) == BIDE_PENDING)
+        return false;
+    frame->error = result.bide__error;
+    return true;
+}
+
+bool bide_detail_await(bide__frame *frame, bide_future *child, bide_context *cx, void *place,
+                       size_t size)
+{
+    frame->child = bide__adopt(child);
+    bide_detail_frame_forget_error(frame);
+    /* Only the start of an await costs budget. One that resumes always polls its child, so that
+     * every arm of a join advances however much the others spend. */
+    return bide__budget_spend(cx) && poll_awaited(frame, cx, place, size);
+}
+
+bool bide_detail_await_again(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    return poll_awaited(frame, cx, place, size);
+}
+
+void bide_detail_frame_fail(bide__frame *frame, bide_error *error)
+{
+    bide_detail_frame_forget_error(frame);
+    frame->error = bide__error_or_invalid(error);
+}
+
+void bide_detail_frame_clean(bide__frame *frame)
+{
+    frame->flags |= BIDE__FRAME_CLEANING;
+    bide__cleanup_begin();
+}
+
+void bide_detail_frame_conclude(bide__frame *frame, bide_result *out)
+{
+    if (frame->flags & BIDE__FRAME_CLEANING)
+        bide__cleanup_end();
+    out->bide__error = bide_move(frame->error);
+}
+
+void bide_detail_frame_lost(const bide__frame *frame)
+{
+    const bide__coroutine *coroutine = coroutine_of(frame);
+    bide_detail_panic(coroutine->file, (int)frame->line,
+                      "%s cannot resume here: the await is inside a switch of its own",
+                      coroutine->name);
+}
+
+void bide_detail_frame_no_value(const bide__frame *frame, int line)
+{
+    const bide__coroutine *coroutine = coroutine_of(frame);
+    bide_detail_panic(coroutine->file, line, "%s reached ASYNC_END without ASYNC_RETURN",
+                      coroutine->name);
+}

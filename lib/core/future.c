@@ -1,0 +1,80 @@
+#include "core/future.h"
+
+enum { MAX_STACK_BYTES = 6 << 20 };
+
+static bide_status poll_static(void *future, bide_context *cx, bide_result *out)
+{
+    (void)cx;
+    return bide_result_set_error(out, bide__handle_error(future));
+}
+
+static void describe_static(const void *future, bide_trace *trace)
+{
+    bide_trace_note(trace, "failed: %s", bide_error_message(bide__handle_error(future)));
+}
+
+static const bide_future_vtable static_vtable = {BIDE__OWN_LAYOUT, .poll = poll_static,
+                                                 .describe = describe_static};
+bide_future bide__no_memory_future = {&static_vtable};
+bide_future bide__null_future = {&static_vtable};
+
+void *bide__refuse(const bide_future_vtable *vtable, void *initial)
+{
+    bide_error *outer_reason = bide__here.drop_reason;
+    bide__here.drop_reason = &bide__no_memory;
+    ((bide_future *)initial)->bide__vtable = vtable;
+    if (vtable->drop) {
+        bide__cleanup_begin();
+        vtable->drop(initial);
+        bide__cleanup_end();
+    }
+    bide__here.drop_reason = outer_reason;
+    return &bide__no_memory_future;
+}
+
+void *bide_detail_future_new(const bide_future_vtable *vtable, void *initial, size_t size,
+                             size_t value_size, size_t value_align)
+{
+    if (!vtable || vtable->vtable_size < sizeof *vtable || !vtable->poll)
+        bide_panic("a future's vtable must start with BIDE_FUTURE_LAYOUT and have a poll");
+    if (vtable->size != size)
+        bide_panic("the vtable is for a struct of %zu bytes, not %zu", vtable->size, size);
+    if (vtable->value_size != value_size || vtable->value_align != value_align)
+        bide_panic("the vtable is for a value of another type than the handle's");
+    return bide__future_new(vtable, initial);
+}
+
+bide_error *bide__check_poll(const bide_future *future)
+{
+    BIDE__STATIC_ERROR(too_many, BIDE_ERR_TOO_DEEP, "awaits are nested more than 2048 deep");
+    BIDE__STATIC_ERROR(too_large, BIDE_ERR_TOO_DEEP, "nested awaits take over 6 MiB of C stack");
+
+    if (bide__is_spent(future))
+        bide_panic("a future was polled again after it had given its result");
+    if (bide__here.depth >= BIDE_MAX_DEPTH)
+        return &too_many;
+    return bide__here.stack_top > BIDE__STACK_HERE() + MAX_STACK_BYTES ? &too_large : NULL;
+}
+
+bide_status bide_detail_poll(bide_future *future, bide_context *cx, bide_result *out)
+{
+    if (!bide_result_is_empty(out))
+        bide_panic("bide_poll needs an empty result");
+    future = bide__adopt(future);
+
+    /* Outside any executor, this call is the poll boundary. */
+    bool outermost = !bide__here.stack_top;
+    if (outermost) {
+        bide__here.stack_top = BIDE__STACK_HERE();
+        bide__here.root = future;
+    }
+    bide_status status = bide__poll(future, cx, out);
+    if (outermost) {
+        bide__here.stack_top = 0;
+        bide__here.root = NULL;
+    }
+
+    if (status == BIDE_READY && !bide__handle_error(future))
+        future->bide__vtable = (const char *)future->bide__vtable + 1;
+    return status;
+}

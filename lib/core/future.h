@@ -1,0 +1,122 @@
+/* Making, polling and dropping futures inside the library.
+ *
+ * A future's first word points to its vtable. bide_poll sets the lowest bit of that word when the
+ * future is ready, which is how a second poll is caught. An await drops its child at once instead.
+ *
+ * A vtable whose `size` is 0 belongs to a future that frees itself in its drop, or is static. */
+#ifndef BIDE_CORE_FUTURE_H
+#define BIDE_CORE_FUTURE_H
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "core/result.h"
+
+#include <bide/panic.h>
+
+/* The start of the vtable of a future in the struct S whose value has the type of its child's. */
+#define BIDE__WRAPPER_LAYOUT(S) \
+    .vtable_size = sizeof(bide_future_vtable), .size = sizeof(S), .align = _Alignof(S)
+
+/* The start of the vtable of a future that frees itself. */
+#define BIDE__OWN_LAYOUT .vtable_size = sizeof(bide_future_vtable)
+
+/* Static handles, of any kind, that have failed with BIDE_ERR_NO_MEMORY and BIDE_ERR_INVALID. */
+extern BIDE__HIDDEN bide_future bide__no_memory_future;
+extern BIDE__HIDDEN bide_future bide__null_future;
+
+/* The static error of a NULL or static handle; NULL for a handle with an object behind it. */
+static inline bide_error *bide__handle_error(const bide_future *handle)
+{
+    if (BIDE__UNLIKELY(!handle || handle == &bide__null_future))
+        return &bide__null_handle;
+    return handle == &bide__no_memory_future ? &bide__no_memory : NULL;
+}
+
+/* What a function that takes a future stores, so that NULL can mean "no child". */
+static inline bide_future *bide__adopt(bide_future *handle)
+{
+    return handle ? handle : &bide__null_future;
+}
+
+static inline bool bide__is_spent(const bide_future *future)
+{
+    return (uintptr_t)future->bide__vtable & 1;
+}
+
+static inline const bide_future_vtable *bide__vtable_of(const bide_future *future)
+{
+    return (const void *)((const char *)future->bide__vtable - bide__is_spent(future));
+}
+
+/* Releases what `initial` holds, and returns the handle that has failed for lack of memory. */
+BIDE__COLD void *bide__refuse(const bide_future_vtable *vtable, void *initial);
+
+/* bide_future_new for the library, inline so that the copy has a constant size. */
+static inline void *bide__future_new(const bide_future_vtable *vtable, void *initial)
+{
+    bide_future *future = bide__allocate(vtable->size, vtable->align);
+    if (BIDE__UNLIKELY(!future))
+        return bide__refuse(vtable, initial);
+    memcpy(future, initial, vtable->size);
+    future->bide__vtable = vtable;
+    return future;
+}
+
+/* Up to this depth, a poll skips the exact checks of the limits. */
+enum { BIDE__SHALLOW = 8 };
+
+/* Panics for a spent future. Returns the error if one more level is too deep, else NULL. */
+bide_error *bide__check_poll(const bide_future *future);
+
+/* Polls a future that is not NULL, and that the caller will not poll again once it is ready. */
+static inline bide_status bide__poll(bide_future *future, bide_context *cx, bide_result *out)
+{
+    if (BIDE__UNLIKELY(bide__is_spent(future) || bide__here.depth >= BIDE__SHALLOW)) {
+        bide_error *error = bide__check_poll(future);
+        if (error)
+            return bide_result_set_error(out, error);
+    }
+    const bide_future_vtable *vtable = future->bide__vtable;
+    bide__here.depth++;
+    bide_status status = vtable->poll(future, cx, out);
+    bide__here.depth--;
+    if (BIDE__UNLIKELY(status != BIDE_PENDING && bide_result_is_empty(out)))
+        bide_panic("a future returned BIDE_READY without setting its result");
+    return status;
+}
+
+/* Drops a future that is not NULL. Its children go through bide__drop, which bounds the depth. */
+static inline void bide__drop_shallow(bide_future *future)
+{
+    const bide_future_vtable *vtable = bide__vtable_of(future);
+    if (vtable->drop) {
+        bide__cleanup_begin();
+        vtable->drop(future);
+        bide__cleanup_end();
+    }
+    if (vtable->size)
+        bide__free(future, vtable->size, vtable->align);
+}
+
+/* Drops a future, or nothing for NULL. */
+static inline void bide__drop(bide_future *future)
+{
+    if (future)
+        bide_detail_drop(future);
+}
+
+/* The same, and the coroutines in it see `reason`, which is only borrowed, in ASYNC_FINALLY. */
+void bide__drop_because(bide_future *future, bide_error *reason);
+
+/* Polls `*child`. Once that is ready, drops it and sets `*child` to NULL. */
+static inline bide_status bide__poll_child(bide_future **child, bide_context *cx, bide_result *out)
+{
+    if (bide__poll(*child, cx, out) == BIDE_PENDING)
+        return BIDE_PENDING;
+    bide_future *finished = *child;
+    *child = NULL;
+    bide__drop_shallow(finished);
+    return BIDE_READY;
+}
+
+#endif

@@ -1,0 +1,69 @@
+#include "core/result.h"
+
+#include "core/error.h"
+
+#include <bide/panic.h>
+
+static void check_size(const bide_result *result, size_t size)
+{
+    if (result->bide__size != size)
+        bide_panic("a value of %zu bytes does not fit a result of %zu: the types differ", size,
+                   result->bide__size);
+}
+
+static void empty(bide_result *result)
+{
+    *result = bide_detail_result(result->bide__place, result->bide__size);
+}
+
+void bide_detail_result_unwanted(const bide_result *result, void *value, size_t size,
+                                 bide__destructor destroy)
+{
+    if (result->bide__place)
+        check_size(result, size);
+    bide__destroy_value(value, destroy);
+}
+
+bide_status bide_result_set_error(bide_result *result, bide_error *error)
+{
+    if (!bide_result_is_empty(result))
+        bide_panic("a result was set twice");
+    result->bide__error = bide__error_or_invalid(error);
+    return BIDE_READY;
+}
+
+const void *bide_detail_result_value(const bide_result *result, size_t size)
+{
+    if (!result->bide__has_value || !result->bide__place)
+        return NULL;
+    check_size(result, size);
+    return result->bide__place;
+}
+
+bide_error *bide_detail_result_take(bide_result *result, void *out, size_t size)
+{
+    BIDE__STATIC_ERROR(nothing, BIDE_ERR_INVALID, "the result has no value to take");
+
+    bide_error *error = result->bide__error;
+    const void *value = bide_detail_result_value(result, size);
+    if (value)
+        memmove(out, value, size);
+    else if (!error)
+        error = &nothing;
+    empty(result);
+    return error;
+}
+
+bide_error *bide_result_take_error(bide_result *result)
+{
+    bide_result taken = *result;
+    empty(result);
+    bide__destroy_value(taken.bide__place, taken.bide__destroy);
+    return taken.bide__error;
+}
+
+void bide_result_drop(bide_result *result)
+{
+    if (result)
+        bide_error_drop(bide_result_take_error(result));
+}

@@ -1,0 +1,26 @@
+/* Results, for the library's own futures. */
+#ifndef BIDE_CORE_RESULT_H
+#define BIDE_CORE_RESULT_H
+
+#include "core/scope.h"
+
+typedef void (*bide__destructor)(void *value);
+
+/* Runs a value's destructor, if it has one, as cleanup code. */
+static inline void bide__destroy_value(void *value, bide__destructor destroy)
+{
+    if (destroy) {
+        bide__cleanup_begin();
+        destroy(value);
+        bide__cleanup_end();
+    }
+}
+
+/* Sets `out` to `error`, or to unit if that is NULL. */
+static inline bide_status bide__set_unit_or_error(bide_result *out, bide_error *error)
+{
+    return error ? bide_result_set_error(out, error)
+                 : bide_result_set_value(out, bide_unit, BIDE_UNIT);
+}
+
+#endif

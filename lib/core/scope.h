@@ -1,0 +1,79 @@
+/* What the calling thread is in the middle of: which executor it runs, and which job.
+ *
+ * Outside any executor the scope is all zero. Entering one saves the scope on the C stack and starts
+ * a new one (task/executor.h), so every hot path reads plain thread-local fields. */
+#ifndef BIDE_CORE_SCOPE_H
+#define BIDE_CORE_SCOPE_H
+
+#include "sys/compiler.h"
+
+#include <bide/executor.h>
+#include <bide/poll.h>
+#include <bide/request.h>
+
+#include <setjmp.h>
+
+/* How many awaits a task may start in one poll. */
+enum { BIDE__BUDGET = 256 };
+
+typedef struct bide__scope {
+    /* The job being run. `recover` ends it after an isolated panic; NULL means that none may jump. */
+    void *job;
+    void (*recover)(void *job, bide_error *panic);
+    const bide_future *root;  /* where the await stack starts, or NULL */
+    bide_request **request;   /* the job's current request; NULL means the thread's own */
+    int32_t waker_counts;     /* clones of the job's waker that its count does not show yet */
+    bool woke_itself;
+
+    bool has_budget;
+    int budget;
+    unsigned depth;    /* of nested polls */
+    unsigned cleaning; /* of nested cleanup code, out of which no panic may jump */
+    bide_error *drop_reason; /* what ASYNC_FINALLY sees in a drop; NULL means cancelled */
+
+    /* The executor being run. */
+    bide_executor *executor;
+    struct bide__driver *driver;     /* its timers and I/O, or NULL */
+    void *worker;                    /* its own data for this thread, or NULL */
+    struct bide__counters *counters; /* those that only this thread writes, or NULL */
+    int32_t executor_counts;         /* counts on it that its own count does not show yet */
+    uintptr_t stack_top;             /* the polls' C frames lie below this */
+    jmp_buf *landing;                /* set if it isolates panics */
+    struct bide__scope *outer;
+} bide__scope;
+
+extern BIDE__HIDDEN _Thread_local bide__scope bide__here;
+
+/* Around user code that must run to its end. */
+static inline void bide__cleanup_begin(void)
+{
+    bide__here.cleaning++;
+}
+
+static inline void bide__cleanup_end(void)
+{
+    bide__here.cleaning--;
+}
+
+/* Takes one unit of the budget. If there is none, wakes the task and returns false. */
+static inline bool bide__budget_spend(bide_context *cx)
+{
+    if (bide__here.budget > 0) {
+        bide__here.budget--;
+        return true;
+    }
+    if (!bide__here.has_budget)
+        return true;
+    bide_waker_wake_by_ref(cx->waker);
+    return false;
+}
+
+/* Panics if `pointer` is in a C frame of the poll in progress, which an await would lose. `what`
+ * names it, as in "the buffer of bide_read". `input`, a future that the caller has taken over or
+ * NULL, is dropped first, so that an isolated panic does not leak it. */
+void bide__refuse_stack(const void *pointer, const char *what, bide_future *input);
+
+/* A number for choices that should not favour anyone. Each thread has the same sequence. */
+uint32_t bide__random(void);
+
+#endif

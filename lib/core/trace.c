@@ -1,0 +1,43 @@
+#include "core/trace.h"
+
+#include "core/future.h"
+
+#include <stdarg.h>
+
+/* Deeper levels are not indented further, so that the output grows with the depth, not its square. */
+enum { MAX_INDENT = 32 };
+
+struct bide_trace {
+    FILE *file;
+    int depth;
+};
+
+void bide_trace_note(bide_trace *trace, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fprintf(trace->file, "%*s", 2 * (trace->depth < MAX_INDENT ? trace->depth : MAX_INDENT),
+                  "");
+    (void)vfprintf(trace->file, format, arguments);
+    (void)fputc('\n', trace->file);
+    va_end(arguments);
+}
+
+void bide_detail_trace_child(bide_trace *trace, const bide_future *child)
+{
+    if (!child)
+        return;
+    const bide_future_vtable *vtable = bide__vtable_of(child);
+    if (++trace->depth > BIDE_MAX_DEPTH)
+        bide_trace_note(trace, "...");
+    else if (vtable->describe)
+        vtable->describe(child, trace);
+    else
+        bide_trace_note(trace, "a future that does not describe itself");
+    trace->depth--;
+}
+
+void bide__trace_print(FILE *file, const bide_future *root)
+{
+    bide_detail_trace_child(&(bide_trace){.file = file}, root);
+}

@@ -1,0 +1,32 @@
+/* Compiler hints for the library's own sources. */
+#ifndef BIDE_SYS_COMPILER_H
+#define BIDE_SYS_COMPILER_H
+
+#include <stddef.h>
+
+#define BIDE__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define BIDE__COLD __attribute__((__cold__, __noinline__))
+#define BIDE__HIDDEN __attribute__((__visibility__("hidden")))
+
+/* Data that different threads write is kept this far apart. */
+#define BIDE__CACHE_LINE 64
+
+/* An address on the real C stack, below the callers' locals. */
+#define BIDE__STACK_HERE() ((uintptr_t)__builtin_frame_address(0))
+
+/* The struct whose `member` is at `pointer`. */
+#define BIDE__OWNER(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* `size` rounded up to a multiple of the power of two `align`. */
+static inline size_t bide__align_up(size_t size, size_t align)
+{
+    return (size + align - 1) & ~(align - 1);
+}
+
+static inline size_t bide__max_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* A reference count that any thread may change. */
+#ifndef BIDE_SYS_COUNT_H
+#define BIDE_SYS_COUNT_H
+
+#include "sys/annotate.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef atomic_size_t bide__count;
+
+static inline void bide__count_up(bide__count *count)
+{
+    /* Relaxed: the caller holds a count already, so this publishes nothing. */
+    atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+}
+
+/* Returns whether that was the last count, in which case the caller frees the object. */
+static inline bool bide__count_down(bide__count *count)
+{
+    BIDE__HAPPENS_BEFORE(count);
+    /* Acquire and release: whoever frees must see all that the other holders wrote. */
+    if (atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) != 1)
+        return false;
+    BIDE__HAPPENS_AFTER(count);
+    BIDE__FORGET(count);
+    return true;
+}
+
+#endif

@@ -1,0 +1,41 @@
+#include "sys/thread.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { STACK_SIZE = 8 << 20 };
+
+int bide__thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
+{
+    pthread_attr_t attributes;
+    int failure = pthread_attr_init(&attributes);
+    if (failure)
+        return failure;
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+
+    /* A thread inherits its maker's mask. Faults stay open so that crash handlers run, and SIGPROF
+     * so that profilers see the thread. */
+    static const int open_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof open_signals / sizeof *open_signals; i++)
+        sigdelset(&blocked, open_signals[i]);
+
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    failure = pthread_create(thread, &attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+size_t bide__cpu_count(void)
+{
+    cpu_set_t allowed;
+    /* The call fails on a machine with more CPUs than a cpu_set_t holds. */
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (size_t)count : 1;
+}

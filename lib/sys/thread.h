@@ -1,0 +1,14 @@
+/* Starting the library's own threads. */
+#ifndef BIDE_SYS_THREAD_H
+#define BIDE_SYS_THREAD_H
+
+#include <pthread.h>
+#include <stddef.h>
+
+/* Starts a thread with 8 MiB of stack that takes no asynchronous signal. Returns an errno value. */
+int bide__thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
+/* How many CPUs the process may use; at least 1. */
+size_t bide__cpu_count(void);
+
+#endif
