@@ -1,0 +1,35 @@
+/* The reactor, as a loop or a pool drives it. Which back end it uses is chosen at build time. */
+#ifndef BIDE_IO_REACTOR_H
+#define BIDE_IO_REACTOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct bide__reactor bide__reactor;
+
+/* Returns NULL and sets errno if it fails. */
+bide__reactor *bide__reactor_new(void);
+
+/* Whether any descriptor is registered. If none is, a busy executor skips its turns. Any thread. */
+bool bide__reactor_has_sources(bide__reactor *reactor);
+
+/* Sleeps until an event, a notification or `deadline`, which is a time on the real clock,
+ * BIDE__NEVER or BIDE__AT_ONCE, and keeps the events for the dispatch. It may return early, and runs
+ * no user code. One thread at a time may wait and dispatch. */
+void bide__reactor_wait(bide__reactor *reactor, int64_t deadline);
+
+/* Wakes the futures that the events of the last wait concern. Returns whether that batch was full,
+ * so that more events may be waiting. */
+bool bide__reactor_dispatch(bide__reactor *reactor);
+
+/* Ends the wait in progress, or else the next one. Any thread, also after the close. */
+void bide__reactor_notify(bide__reactor *reactor);
+
+/* Closes the reactor's own descriptors, once nobody waits in it. Futures that still wait on it are
+ * woken and fail with BIDE_ERR_SHUTDOWN. */
+void bide__reactor_close(bide__reactor *reactor);
+
+/* Frees a closed reactor, when the last count on its executor is gone. Accepts NULL. */
+void bide__reactor_free(bide__reactor *reactor);
+
+#endif
