@@ -22,9 +22,9 @@
 
 #include <bide/detail/async.h>
 
-/* Starts the definition of a coroutine that gives a T and keeps its state in `struct name`. The body
- * sees `struct name *self` and `bide_context *cx`. The coroutine is private to its file; to share
- * it, export a function that returns ASYNC_CALL(name, ...). */
+/* Starts the definition of a coroutine that gives a T and keeps its state in `struct name`. The
+ * body sees `struct name *self` and `bide_context *cx`. The coroutine is private to its file; to
+ * share it, export a function that returns ASYNC_CALL(name, ...). */
 #define BIDE_ASYNC(T, name) BIDE__DEFINE(T, name)
 
 /* ASYNC_CALL(name, .field = value, ...) is a BIDE_FUTURE(T) for one run of the coroutine. Fields
@@ -46,8 +46,8 @@
 /* Closes it. Reaching the end returns BIDE_UNIT; for any other T it panics. */
 #define BIDE_ASYNC_END BIDE__END
 
-/* Evaluates a future or task once, waits for it and drops it. Its value is discarded. Its error ends
- * the coroutine with that error. */
+/* Evaluates a future or task once, waits for it and drops it. Its value is discarded. Its error
+ * ends the coroutine with that error. */
 #define BIDE_AWAIT(future) BIDE__AWAIT(__COUNTER__, future, BIDE__FINISH)
 
 /* The same, and then assigns the value to `lvalue`, which must have exactly the future's type.
@@ -87,7 +87,8 @@
  * BIDE_ERR_CANCELLED, BIDE_ERR_SHUTDOWN, BIDE_ERR_PANICKED or BIDE_ERR_NO_MEMORY. */
 #define BIDE_ASYNC_ERROR ((const bide_error *)bide__this->error)
 
-/* Takes over the caught error, and leaves ASYNC_ERROR NULL. After ASYNC_FINALLY, clone it instead. */
+/* Takes over the caught error, and leaves ASYNC_ERROR NULL. After ASYNC_FINALLY, clone it instead.
+ */
 #define BIDE_ASYNC_TAKE_ERROR()                                                        \
     (BIDE__REQUIRE(BIDE__BEFORE_FINALLY, "cannot take the error after ASYNC_FINALLY"), \
      bide_move(bide__this->error))

@@ -50,9 +50,9 @@ bide_duration bide_instant_since(bide_instant later, bide_instant earlier);
 bool bide_error_deadline(const bide_error *error, bide_instant *deadline);
 
 /* Integers are scaled as integers, since a double holds only 53 bits. */
-#define BIDE__DURATION(n, unit)                                                             \
-    ((__typeof__((n) + 0))0.5 > 0   ? bide_detail_duration_real((double)(n), unit)          \
-     : (__typeof__((n) + 0))-1 > 0 ? bide_detail_duration_unsigned((uint64_t)(n), unit)     \
+#define BIDE__DURATION(n, unit)                                                         \
+    ((__typeof__((n) + 0))0.5 > 0  ? bide_detail_duration_real((double)(n), unit)       \
+     : (__typeof__((n) + 0))-1 > 0 ? bide_detail_duration_unsigned((uint64_t)(n), unit) \
                                    : bide_detail_duration_signed((int64_t)(n), unit))
 
 bide_duration bide_detail_duration_real(double count, int64_t unit);

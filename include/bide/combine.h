@@ -16,7 +16,7 @@ BIDE__BEGIN_DECLS
 
 /* Gives unit, and stores the value of `future` in `*destination`, which it borrows. The value is
  * then yours, whatever happens to the rest of a join. An error passes through. */
-#define bide_into(destination, future)                                          \
+#define bide_into(destination, future)                                                         \
     bide_detail_into(BIDE__OUT(BIDE__VALUE(future), destination), sizeof(BIDE__VALUE(future)), \
                      BIDE__AS_FUTURE(future))
 
@@ -40,14 +40,14 @@ BIDE__BEGIN_DECLS
 #define BIDE__CHILDREN(...) \
     (struct bide_future *[]){BIDE__MAP(BIDE__AS_FUTURE, __VA_ARGS__)}, BIDE__COUNT(__VA_ARGS__)
 
-BIDE__MUST_USE BIDE_FUTURE(bide_unit)
-    bide_detail_into(void *destination, size_t size, struct bide_future *future);
-BIDE__MUST_USE BIDE_FUTURE(bide_unit)
-    bide_detail_catch(bide_error **error, struct bide_future *future);
-BIDE__MUST_USE BIDE_FUTURE(bide_unit)
-    bide_detail_join(struct bide_future **children, size_t count, bool fail_fast);
-BIDE__MUST_USE BIDE_FUTURE(size_t)
-    bide_detail_select(struct bide_future **children, size_t count, bool fair);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_into(void *destination, size_t size,
+                                                       struct bide_future *future);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_catch(bide_error **error,
+                                                        struct bide_future *future);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_join(struct bide_future **children, size_t count,
+                                                       bool fail_fast);
+BIDE__MUST_USE BIDE_FUTURE(size_t) bide_detail_select(struct bide_future **children, size_t count,
+                                                      bool fair);
 
 BIDE__END_DECLS
 

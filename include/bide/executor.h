@@ -41,8 +41,8 @@ typedef struct bide_pool_options {
     uint64_t bide__reserved[6];
 } bide_pool_options;
 
-/* Makes a pool of work-stealing threads that share timers and I/O. A task may move to another worker
- * at any await. The workers have 8 MiB of stack and block asynchronous signals. */
+/* Makes a pool of work-stealing threads that share timers and I/O. A task may move to another
+ * worker at any await. The workers have 8 MiB of stack and block asynchronous signals. */
 bide_executor *bide_pool_new(const bide_pool_options *options);
 
 /* The executor that runs a job at once on the thread that submits it: a spawn polls on the spawner,
@@ -54,8 +54,8 @@ bide_executor *bide_inline_executor(void);
 bide_executor *bide_current_executor(void);
 
 /* Shuts the executor down. It stops and joins the workers, then cancels every task, queued or
- * parked, on the calling thread. Those tasks end with BIDE_ERR_SHUTDOWN, and so does work that comes
- * later through a chain or a cleanup. Handles, wakers and streams that outlive it stay safe.
+ * parked, on the calling thread. Those tasks end with BIDE_ERR_SHUTDOWN, and so does work that
+ * comes later through a chain or a cleanup. Handles, wakers and streams that outlive it stay safe.
  *
  * Called from inside the executor, or while another thread drives the loop, it returns at once, and
  * the thread that runs the executor shuts it down after the current poll. */
@@ -76,11 +76,11 @@ typedef struct bide_job {
 
 /* The behaviour of an executor of your own. */
 typedef struct bide_executor_vtable {
-    /* Accepts the job and returns true, or refuses it. Any thread may call this. An accepted job must
-     * get exactly one bide_job_run or bide_job_discard, on any thread, now or later. */
+    /* Accepts the job and returns true, or refuses it. Any thread may call this. An accepted job
+     * must get exactly one bide_job_run or bide_job_discard, on any thread, now or later. */
     bool (*submit)(bide_job *job, void *ctx);
-    /* Optional. Called once by bide_executor_drop, after the last submit. Stop your threads here, and
-     * discard the jobs that you still hold. */
+    /* Optional. Called once by bide_executor_drop, after the last submit. Stop your threads here,
+     * and discard the jobs that you still hold. */
     void (*drop)(void *ctx);
     void *bide__reserved[4];
 } bide_executor_vtable;

@@ -21,7 +21,7 @@ BIDE__BEGIN_DECLS
 #define BIDE_FUTURE(T) BIDE__HANDLE(T, BIDE__KIND_FUTURE, bide__is_future)
 
 /* Yields the pointer variable `x` and sets it to NULL. */
-#define bide_move(x)                                                                       \
+#define bide_move(x)                                                                      \
     (BIDE__REQUIRE(sizeof(x) == sizeof(void *), "bide_move takes a handle or a pointer"), \
      (__typeof__(x))bide_detail_move(&(x)))
 

@@ -55,15 +55,15 @@ typedef struct bide_future_vtable {
 } bide_future_vtable;
 
 /* The start of the vtable of a future that gives a T and keeps its state in the struct type S. */
-#define BIDE_FUTURE_LAYOUT(T, S)                                                              \
-    .vtable_size = sizeof(bide_future_vtable),                                                \
+#define BIDE_FUTURE_LAYOUT(T, S)                                                                  \
+    .vtable_size = sizeof(bide_future_vtable),                                                    \
     .size = sizeof(S) * sizeof(char[offsetof(S, base) == 0 ? 1 : -1]), .align = BIDE__ALIGNOF(S), \
     .value_size = sizeof(T), .value_align = BIDE__ALIGNOF(T)
 
 /* A BIDE_FUTURE(T) that starts as a copy of the struct that the last argument points to, and then
  * never moves. Without memory, the vtable's drop is called on the original. The vtable must outlive
  * the future. Panics if the vtable is for a value or a struct of another size. */
-#define bide_future_new(T, vtable, ...)                                                   \
+#define bide_future_new(T, vtable, ...)                                                     \
     ((BIDE_FUTURE(T))bide_detail_future_new((vtable), (__VA_ARGS__), sizeof *(__VA_ARGS__), \
                                             BIDE__LAYOUT(T)))
 

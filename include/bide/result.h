@@ -23,13 +23,13 @@ typedef struct bide_unit {
  *
  * A destructor runs exactly when its value reaches nobody, on whichever thread lets go of it. Once
  * the value is stored in a variable of yours, it is yours. */
-#define BIDE_DESTRUCTOR(name, T, v)                                     \
-    typedef __typeof__(T) name##_is_not_a_BIDE_DESTRUCTOR;              \
-    static void name(__typeof__(T) v);                                  \
-    BIDE__UNUSED static void name##__destroy(void *bide__value)         \
-    {                                                                   \
-        name(*(name##_is_not_a_BIDE_DESTRUCTOR *)bide__value);          \
-    }                                                                   \
+#define BIDE_DESTRUCTOR(name, T, v)                             \
+    typedef __typeof__(T) name##_is_not_a_BIDE_DESTRUCTOR;      \
+    static void name(__typeof__(T) v);                          \
+    BIDE__UNUSED static void name##__destroy(void *bide__value) \
+    {                                                           \
+        name(*(name##_is_not_a_BIDE_DESTRUCTOR *)bide__value);  \
+    }                                                           \
     static void name(__typeof__(T) v)
 
 /* The untyped form of the destructor `name`, once it is known to be one for a T. */

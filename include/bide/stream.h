@@ -26,8 +26,8 @@ BIDE__MUST_USE BIDE_FUTURE(size_t) bide_read(bide_stream *stream, void *buf, siz
 BIDE__MUST_USE BIDE_FUTURE(size_t) bide_write(bide_stream *stream, const void *buf, size_t size);
 
 /* Writes all of `buf`. If it is cancelled or fails, it may have written any first part. */
-BIDE__MUST_USE BIDE_FUTURE(bide_unit)
-    bide_write_all(bide_stream *stream, const void *buf, size_t size);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_write_all(bide_stream *stream, const void *buf,
+                                                     size_t size);
 
 /* Half-closes: the peer reads what was written, then the end. Reading goes on. */
 BIDE__MUST_USE bide_error *bide_stream_close_write(bide_stream *stream);

@@ -20,10 +20,10 @@ BIDE__BEGIN_DECLS
 /* A task's value has at most this many bytes; a larger one gives BIDE_ERR_LIMIT. */
 #define BIDE_MAX_VALUE_SIZE ((1 << 26) - 1)
 
-/* Starts `future` on `executor`, from any thread, and yields its task. If the task cannot start, the
- * future is dropped and the handle gives BIDE_ERR_SHUTDOWN, BIDE_ERR_NO_MEMORY or, for a NULL
+/* Starts `future` on `executor`, from any thread, and yields its task. If the task cannot start,
+ * the future is dropped and the handle gives BIDE_ERR_SHUTDOWN, BIDE_ERR_NO_MEMORY or, for a NULL
  * executor, BIDE_ERR_INVALID. */
-#define bide_spawn(executor, future)                                                    \
+#define bide_spawn(executor, future)                                                        \
     ((BIDE_TASK(BIDE__VALUE(future)))bide_detail_spawn((executor), BIDE__AS_FUTURE(future), \
                                                        BIDE__LAYOUT(BIDE__VALUE(future))))
 
@@ -37,7 +37,7 @@ BIDE__BEGIN_DECLS
  *
  * Inside a task it drops the future and fails with BIDE_ERR_WOULD_BLOCK, and on a loop that another
  * thread is driving with BIDE_ERR_BUSY. */
-#define bide_block_on(executor, future, out)                                                \
+#define bide_block_on(executor, future, out)                                                     \
     bide_detail_block_on((executor), BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), \
                          BIDE__OUT(BIDE__VALUE(future), out))
 
@@ -56,8 +56,8 @@ BIDE__BEGIN_DECLS
 /* The same, but it gives up after `limit` with BIDE_ERR_ELAPSED. The task runs on. */
 #define bide_task_wait_for(task, limit) bide_detail_task_wait(BIDE__AS_TASK(task), (limit))
 
-/* Gives the handle away and lets the task run on. Its value will be discarded, and its error will go
- * to the executor's hook. */
+/* Gives the handle away and lets the task run on. Its value will be discarded, and its error will
+ * go to the executor's hook. */
 #define bide_task_detach(task) bide_detail_task_detach(BIDE__AS_TASK(task))
 
 /* Asks for the task to be cancelled, and returns at once. Only looks. The task's executor drops its
@@ -69,7 +69,8 @@ BIDE__BEGIN_DECLS
 #define bide_task_is_finished(task) bide_detail_task_is_finished(BIDE__AS_TASK(task))
 
 /* A `const T *` to the value of a finished task, or NULL. It lives as long as the handle. */
-#define bide_task_value(task) ((BIDE__VALUE(task) const *)bide_detail_task_value(BIDE__AS_TASK(task)))
+#define bide_task_value(task) \
+    ((BIDE__VALUE(task) const *)bide_detail_task_value(BIDE__AS_TASK(task)))
 
 /* The error of a finished task, or NULL. It lives as long as the handle. */
 #define bide_task_error(task) bide_detail_task_error(BIDE__AS_TASK(task))
@@ -92,7 +93,8 @@ typedef void bide_done_fn(bide_result *result, void *ctx);
  * On an error nothing has changed. That is BIDE_ERR_NO_MEMORY, BIDE_ERR_INVALID for a second
  * callback, or, if the task has already ended and its executor cannot call later, BIDE_ERR_SHUTDOWN
  * (it is gone) or BIDE_ERR_WOULD_BLOCK (it runs jobs inline). Join the task then. */
-#define bide_task_on_done(task, done, ctx) bide_detail_task_on_done(BIDE__AS_TASK(task), (done), (ctx))
+#define bide_task_on_done(task, done, ctx) \
+    bide_detail_task_on_done(BIDE__AS_TASK(task), (done), (ctx))
 
 BIDE__MUST_USE void *bide_detail_spawn(bide_executor *executor, struct bide_future *future,
                                        size_t size, size_t align);

@@ -33,7 +33,8 @@ bool bide_sleep_is_elapsed(BIDE_FUTURE(bide_unit) sleep);
 #define bide_deadline(deadline, future) \
     ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_deadline((deadline), BIDE__AS_FUTURE(future)))
 
-/* A series of evenly spaced instants. It is a plain value: keep it in your frame, and drop nothing. */
+/* A series of evenly spaced instants. It is a plain value: keep it in your frame, and drop nothing.
+ */
 typedef struct bide_interval {
     bide_instant next;
     bide_duration period;

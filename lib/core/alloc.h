@@ -50,8 +50,9 @@ static inline void bide__class_push(bide__size_class *class, void *memory)
 /* The class of a small block, or NULL. */
 static inline bide__size_class *bide__small_class(size_t size, size_t align)
 {
-    return size <= BIDE__LARGEST_SMALL && align <= BIDE__CACHED_ALIGN ? &bide__cache[(size + 7) / 16]
-                                                                      : NULL;
+    return size <= BIDE__LARGEST_SMALL && align <= BIDE__CACHED_ALIGN
+               ? &bide__cache[(size + 7) / 16]
+               : NULL;
 }
 
 /* Uninitialised memory, or NULL. */

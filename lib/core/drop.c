@@ -1,8 +1,9 @@
 /* Dropping futures without running out of stack.
  *
  * A drop recurses, so that a child is gone before its parent's cleanup runs. Nothing stops a user
- * from wrapping a future a million times, though. Below the depth that a poll can reach no future has
- * started, so none has anything borrowed in use, and there the drops are put off and made in a loop. */
+ * from wrapping a future a million times, though. Below the depth that a poll can reach no future
+ * has started, so none has anything borrowed in use, and there the drops are put off and made in a
+ * loop. */
 #include "core/future.h"
 
 enum { RECURSION_LIMIT = BIDE_MAX_DEPTH + 64 };

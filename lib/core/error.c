@@ -9,7 +9,10 @@ const bide_domain bide_own_domain = {"bide"};
 const bide_domain bide_errno_domain = {"errno"};
 const bide_domain bide_resolver_domain = {"resolver"};
 
-#define OWN(its_code, text) {.domain = &bide_own_domain, .code = (its_code), .message = (text)}
+#define OWN(its_code, text)                                               \
+    {                                                                     \
+        .domain = &bide_own_domain, .code = (its_code), .message = (text) \
+    }
 bide_error bide__cancelled = OWN(BIDE_ERR_CANCELLED, "cancelled");
 bide_error bide__shutdown = OWN(BIDE_ERR_SHUTDOWN, "the executor is shut down or refused the job");
 bide_error bide__no_memory = OWN(BIDE_ERR_NO_MEMORY, "out of memory");

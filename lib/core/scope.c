@@ -10,7 +10,8 @@ bool bide_budget_spend(bide_context *cx)
 }
 
 /* Never inlined: its own frame is the lower bound. */
-__attribute__((__noinline__)) void bide__refuse_stack(const void *pointer, const char *what, bide_future *input)
+__attribute__((__noinline__)) void bide__refuse_stack(const void *pointer, const char *what,
+                                                      bide_future *input)
 {
     uintptr_t address = (uintptr_t)pointer;
     if (address >= bide__here.stack_top || address < BIDE__STACK_HERE())

@@ -1,7 +1,7 @@
 /* What the calling thread is in the middle of: which executor it runs, and which job.
  *
- * Outside any executor the scope is all zero. Entering one saves the scope on the C stack and starts
- * a new one (task/executor.h), so every hot path reads plain thread-local fields. */
+ * Outside any executor the scope is all zero. Entering one saves the scope on the C stack and
+ * starts a new one (task/executor.h), so every hot path reads plain thread-local fields. */
 #ifndef BIDE_CORE_SCOPE_H
 #define BIDE_CORE_SCOPE_H
 
@@ -17,18 +17,19 @@
 enum { BIDE__BUDGET = 256 };
 
 typedef struct bide__scope {
-    /* The job being run. `recover` ends it after an isolated panic; NULL means that none may jump. */
+    /* The job being run. `recover` ends it after an isolated panic; NULL means that none may jump.
+     */
     void *job;
     void (*recover)(void *job, bide_error *panic);
-    const bide_future *root;  /* where the await stack starts, or NULL */
-    bide_request **request;   /* the job's current request; NULL means the thread's own */
-    int32_t waker_counts;     /* clones of the job's waker that its count does not show yet */
+    const bide_future *root; /* where the await stack starts, or NULL */
+    bide_request **request;  /* the job's current request; NULL means the thread's own */
+    int32_t waker_counts;    /* clones of the job's waker that its count does not show yet */
     bool woke_itself;
 
     bool has_budget;
     int budget;
-    unsigned depth;    /* of nested polls */
-    unsigned cleaning; /* of nested cleanup code, out of which no panic may jump */
+    unsigned depth;          /* of nested polls */
+    unsigned cleaning;       /* of nested cleanup code, out of which no panic may jump */
     bide_error *drop_reason; /* what ASYNC_FINALLY sees in a drop; NULL means cancelled */
 
     /* The executor being run. */

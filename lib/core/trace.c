@@ -4,7 +4,8 @@
 
 #include <stdarg.h>
 
-/* Deeper levels are not indented further, so that the output grows with the depth, not its square. */
+/* Deeper levels are not indented further, so that the output grows with the depth, not its square.
+ */
 enum { MAX_INDENT = 32 };
 
 struct bide_trace {

@@ -14,8 +14,8 @@ bide__reactor *bide__reactor_new(void);
 bool bide__reactor_has_sources(bide__reactor *reactor);
 
 /* Sleeps until an event, a notification or `deadline`, which is a time on the real clock,
- * BIDE__NEVER or BIDE__AT_ONCE, and keeps the events for the dispatch. It may return early, and runs
- * no user code. One thread at a time may wait and dispatch. */
+ * BIDE__NEVER or BIDE__AT_ONCE, and keeps the events for the dispatch. It may return early, and
+ * runs no user code. One thread at a time may wait and dispatch. */
 void bide__reactor_wait(bide__reactor *reactor, int64_t deadline);
 
 /* Wakes the futures that the events of the last wait concern. Returns whether that batch was full,

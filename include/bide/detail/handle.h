@@ -36,8 +36,8 @@ enum { BIDE__KIND_FUTURE = 1, BIDE__KIND_TASK = 2 };
 #ifdef __cplusplus
 #define BIDE__OUT(T, out) ((void *)static_cast<T *>(out))
 #else
-#define BIDE__OUT(T, out)                                                \
-    (BIDE__REQUIRE(_Generic((out), T * : 1, void * : 1, default : 0),    \
+#define BIDE__OUT(T, out)                                                   \
+    (BIDE__REQUIRE(_Generic((out), T * : 1, void * : 1, default : 0),       \
                    "the destination does not have the type of the result"), \
      (void *)(out))
 #endif
