@@ -1,0 +1,15 @@
+# NAME.c, or the sources in a folder NAME, become bin/bide_NAME. A demo that needs other libraries
+# has a CMakeLists.txt in its folder.
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(entry IN LISTS entries)
+    if(entry MATCHES "^(.*)\\.c$")
+        bide_add_program(bide_${CMAKE_MATCH_1} ${entry})
+    elseif(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${entry}/CMakeLists.txt)
+        add_subdirectory(${entry})
+    elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${entry})
+        file(GLOB sources CONFIGURE_DEPENDS ${entry}/*.c)
+        if(sources)
+            bide_add_program(bide_${entry} ${sources})
+        endif()
+    endif()
+endforeach()

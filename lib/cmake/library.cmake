@@ -1,0 +1,64 @@
+# The library's sources and flags. The tests use these to build copies of it with other flags.
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    set(BIDE_REACTOR epoll CACHE STRING "How the reactor waits: epoll or poll")
+else()
+    set(BIDE_REACTOR poll CACHE STRING "How the reactor waits: epoll or poll")
+endif()
+if(NOT BIDE_REACTOR MATCHES "^(epoll|poll)$")
+    message(FATAL_ERROR "BIDE_REACTOR is '${BIDE_REACTOR}'; it must be epoll or poll")
+endif()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+file(GLOB bide_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     "${PROJECT_SOURCE_DIR}/lib/*/*.c")
+set(bide_other_backends ${bide_sources})
+list(FILTER bide_other_backends INCLUDE REGEX "^lib/io/backend_e?poll\\.c$")
+list(REMOVE_ITEM bide_other_backends lib/io/backend_${BIDE_REACTOR}.c)
+list(REMOVE_ITEM bide_sources "" ${bide_other_backends})
+list(TRANSFORM bide_sources PREPEND "${PROJECT_SOURCE_DIR}/")
+
+set(bide_warnings
+    -pedantic -Wall -Wextra -Wshadow -Wconversion -Wimplicit-fallthrough -Wstrict-prototypes
+    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla)
+
+# Gives one of the project's own targets its language, warnings and sanitizers.
+function(bide_strict target)
+    set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    target_compile_options(${target} PRIVATE ${bide_warnings} $<$<BOOL:${BIDE_WERROR}>:-Werror>)
+    if(BIDE_BUILD_TESTS)
+        # Line numbers in reports, in a format that valgrind reads from either compiler.
+        target_compile_options(${target} PRIVATE -gdwarf-4 $<$<CONFIG:Release>:-g1>)
+    endif()
+    if(BIDE_SANITIZE)
+        target_compile_options(${target} PRIVATE -O1 -fsanitize=${BIDE_SANITIZE}
+                               -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        target_link_options(${target} PUBLIC -fsanitize=${BIDE_SANITIZE})
+    endif()
+endfunction()
+
+# bide_add_library(name [STATIC]) makes a target from the library's sources.
+function(bide_add_library target)
+    add_library(${target} ${ARGN} ${bide_sources})
+    bide_strict(${target})
+    target_include_directories(${target}
+        PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+        PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+    target_compile_features(${target} PUBLIC c_std_11)
+    target_link_libraries(${target} PUBLIC Threads::Threads)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    # Position-independent code would otherwise pay a call for each use of a thread-local, and
+    # could not inline the library's own functions.
+    target_compile_options(${target} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+endfunction()
+
+# bide_add_program(name sources...) makes a program, in the build's bin/, that uses the public API.
+function(bide_add_program target)
+    add_executable(${target} ${ARGN})
+    bide_strict(${target})
+    target_link_libraries(${target} PRIVATE bide::bide)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()

@@ -1,0 +1,25 @@
+# Each tests/FOLDER/TOPIC_test.c becomes bin/FOLDER_TOPIC_test, which ctest knows as FOLDER/TOPIC
+# with the label FOLDER. A folder that has a CMakeLists.txt adds its own tests instead.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check>=0.13)
+find_program(VALGRIND valgrind)
+
+include(support/suites.cmake)
+
+# The race suites use a copy of the library that tells helgrind what its atomics order.
+if(bide_use_valgrind)
+    bide_add_library(bide_helgrind STATIC)
+    target_compile_definitions(bide_helgrind PUBLIC BIDE_HELGRIND)
+else()
+    add_library(bide_helgrind ALIAS bide)
+endif()
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM folders bench support)
+foreach(folder IN LISTS folders)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+        bide_add_suites(${folder})
+    endif()
+endforeach()

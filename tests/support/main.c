@@ -1,0 +1,44 @@
+/* Runs the tests that registered themselves, or the one that the argument names. */
+#include "support/fixture.h"
+
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#endif
+
+enum { SECONDS_PER_TEST = 20, SLOWDOWN = 5 };
+
+static Suite *suite;
+
+bool under_valgrind(void)
+{
+    return RUNNING_ON_VALGRIND;
+}
+
+size_t scaled(size_t n)
+{
+    size_t divisor = under_valgrind() ? 20 : BIDE_TESTS_SANITIZED ? 5 : 1;
+    return n > divisor ? n / divisor : 1;
+}
+
+void test_register(const TTest *test, int count)
+{
+    if (!suite)
+        suite = suite_create(test->file);
+    TCase *alone = tcase_create(test->name);
+    tcase_add_checked_fixture(alone, leaks_begin, leaks_check);
+    tcase_set_timeout(alone, SECONDS_PER_TEST * (under_valgrind() ? SLOWDOWN : 1));
+    tcase_add_loop_test(alone, test, 0, count);
+    suite_add_tcase(suite, alone);
+}
+
+int main(int argc, char **argv)
+{
+    leaks_install();
+    SRunner *runner = srunner_create(suite);
+    srunner_run(runner, NULL, argc > 1 ? argv[1] : NULL, CK_ENV);
+    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

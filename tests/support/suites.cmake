@@ -1,0 +1,89 @@
+# Building the Check suites and telling ctest of them.
+
+set(bide_tests_dir ${PROJECT_SOURCE_DIR}/tests)
+
+if(VALGRIND AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    set(bide_use_valgrind ON)
+    set(bide_helgrind_command ${VALGRIND} -q --tool=helgrind --fair-sched=yes --error-exitcode=66)
+    set(bide_memcheck_command ${VALGRIND} -q --fair-sched=yes --error-exitcode=66 --leak-check=full
+        --errors-for-leak-kinds=definite --show-leak-kinds=definite --child-silent-after-fork=yes)
+endif()
+
+# Lets a target include "support/test.h", Check, and the library's private headers.
+function(bide_test_flags target)
+    bide_strict(${target})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    target_include_directories(${target} PRIVATE
+        ${bide_tests_dir} ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+    target_link_libraries(${target} PRIVATE PkgConfig::check)
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS ${bide_tests_dir}/support/*.c)
+add_library(bide_test_support STATIC ${support_sources})
+bide_test_flags(bide_test_support)
+target_compile_definitions(bide_test_support PRIVATE BIDE_TESTS_SANITIZED=$<BOOL:${BIDE_SANITIZE}>)
+
+# bide_add_test_program(name library sources...) links sources, the support code and `library`.
+function(bide_add_test_program target library)
+    add_executable(${target} ${ARGN})
+    bide_test_flags(${target})
+    target_link_libraries(${target} PRIVATE bide_test_support ${library})
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
+# bide_add_test(FOLDER/NAME command...) registers any command. Exit status 77 means "skipped".
+function(bide_add_test name)
+    string(REGEX REPLACE "/.*" "" label ${name})
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 240 SKIP_RETURN_CODE 77
+                         ENVIRONMENT BIDE_BIN=${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
+# bide_add_suite(folder topic [extra sources...]) builds and registers tests/folder/topic_test.c.
+function(bide_add_suite folder topic)
+    set(target ${folder}_${topic}_test)
+    set(source ${bide_tests_dir}/${folder}/${topic}_test.c)
+    if(folder STREQUAL "race")
+        bide_add_test_program(${target} bide_helgrind ${source} ${ARGN})
+    else()
+        bide_add_test_program(${target} bide ${source} ${ARGN})
+    endif()
+
+    if(NOT bide_use_valgrind)
+        bide_add_test(${folder}/${topic} ${target})
+    elseif(folder STREQUAL "race")
+        bide_add_test(race/${topic} ${bide_helgrind_command} $<TARGET_FILE:${target}>)
+        set_property(TEST race/${topic} APPEND PROPERTY LABELS helgrind)
+    else()
+        bide_add_test(${folder}/${topic} ${target})
+        # Only `ctest -C memcheck` sees these. A fork for each test would cost valgrind its
+        # translations, so the suite runs in one process.
+        add_test(NAME memcheck/${folder}/${topic} CONFIGURATIONS memcheck
+                 COMMAND ${bide_memcheck_command} $<TARGET_FILE:${target}>)
+        set_tests_properties(memcheck/${folder}/${topic} PROPERTIES
+            LABELS valgrind TIMEOUT 240 SKIP_RETURN_CODE 77
+            ENVIRONMENT "CK_FORK=no;BIDE_MALLOC=1;BIDE_BIN=${PROJECT_BINARY_DIR}/bin")
+    endif()
+    set_property(TEST ${folder}/${topic} APPEND PROPERTY LABELS suite)
+endfunction()
+
+# Adds every *_test.c of a folder. Its other .c files are helpers that all of those may call.
+function(bide_add_suites folder)
+    file(GLOB suites CONFIGURE_DEPENDS ${bide_tests_dir}/${folder}/*.c)
+    set(helpers ${suites})
+    list(FILTER suites INCLUDE REGEX "_test\\.c$")
+    list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
+    set(objects "")
+    if(suites AND helpers)
+        add_library(${folder}_helpers OBJECT ${helpers})
+        bide_test_flags(${folder}_helpers)
+        if(folder STREQUAL "race")
+            target_link_libraries(race_helpers PRIVATE bide_helgrind)
+        endif()
+        set(objects $<TARGET_OBJECTS:${folder}_helpers>)
+    endif()
+    foreach(suite IN LISTS suites)
+        string(REGEX REPLACE ".*/(.*)_test\\.c$" "\\1" topic ${suite})
+        bide_add_suite(${folder} ${topic} ${objects})
+    endforeach()
+endfunction()
