@@ -1,0 +1,62 @@
+#include "core/future.h"
+#include "time/timer.h"
+
+#include <bide/timer.h>
+
+struct sleep {
+    bide_future base;
+    bide__timer timer;
+};
+
+_Static_assert(sizeof(struct sleep) <= 56, "a sleep counts towards the size of a parked task");
+
+static bide_status poll_sleep(void *future, bide_context *cx, bide_result *out)
+{
+    bide_error *error = NULL;
+    if (bide__timer_poll(&((struct sleep *)future)->timer, cx, &error) == BIDE_PENDING)
+        return BIDE_PENDING;
+    return bide__set_unit_or_error(out, error);
+}
+
+static void drop_sleep(void *future)
+{
+    bide__timer_cancel(&((struct sleep *)future)->timer);
+}
+
+static void describe_sleep(const void *future, bide_trace *trace)
+{
+    bide__timer_describe(&((const struct sleep *)future)->timer, "sleep", trace);
+}
+
+static const bide_future_vtable sleep_vtable = {BIDE_FUTURE_LAYOUT(bide_unit, struct sleep),
+                                                .poll = poll_sleep, .drop = drop_sleep,
+                                                .describe = describe_sleep};
+
+BIDE_FUTURE(bide_unit) bide_sleep_until(bide_instant deadline)
+{
+    struct sleep *self = BIDE__NEW(struct sleep);
+    if (BIDE__UNLIKELY(!self))
+        return (void *)&bide__no_memory_future;
+    *self = (struct sleep){{&sleep_vtable}, bide__timer_at(deadline)};
+    return (void *)self;
+}
+
+BIDE_FUTURE(bide_unit) bide_sleep(bide_duration duration)
+{
+    return bide_sleep_until(bide_instant_add(bide_now(), duration));
+}
+
+bide_instant bide_sleep_deadline(BIDE_FUTURE(bide_unit) sleep)
+{
+    const bide_future *future = BIDE__AS_FUTURE(sleep);
+    if (bide__handle_error(future))
+        return (bide_instant){INT64_MIN};
+    if (bide__vtable_of(future) != &sleep_vtable)
+        bide_panic("only a future from bide_sleep or bide_sleep_until can tell its deadline");
+    return bide__timer_deadline(&((const struct sleep *)(const void *)future)->timer);
+}
+
+bool bide_sleep_is_elapsed(BIDE_FUTURE(bide_unit) sleep)
+{
+    return bide_sleep_deadline(sleep).ns <= bide_now().ns;
+}

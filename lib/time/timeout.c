@@ -1,0 +1,53 @@
+#include "core/future.h"
+#include "time/timer.h"
+
+#include <bide/timer.h>
+
+struct timeout {
+    bide_future base;
+    bide_future *child; /* NULL once finished */
+    bide__timer timer;  /* never armed if the child is ready at once */
+};
+
+static bide_status poll_timeout(void *future, bide_context *cx, bide_result *out)
+{
+    struct timeout *self = future;
+    if (bide__poll_child(&self->child, cx, out) == BIDE_READY) {
+        bide__timer_cancel(&self->timer);
+        return BIDE_READY;
+    }
+    bide_error *error = NULL;
+    if (bide__timer_poll(&self->timer, cx, &error) == BIDE_PENDING)
+        return BIDE_PENDING;
+    bide__drop(bide_move(self->child));
+    return bide_result_set_error(out,
+                                 error ? error : bide__elapsed(bide__timer_deadline(&self->timer)));
+}
+
+static void drop_timeout(void *future)
+{
+    struct timeout *self = future;
+    bide__timer_cancel(&self->timer);
+    bide__drop(self->child);
+}
+
+static void describe_timeout(const void *future, bide_trace *trace)
+{
+    const struct timeout *self = future;
+    bide__timer_describe(&self->timer, "timeout", trace);
+    bide_detail_trace_child(trace, self->child);
+}
+
+void *bide_detail_deadline(bide_instant deadline, bide_future *future)
+{
+    static const bide_future_vtable vtable = {BIDE__WRAPPER_LAYOUT(struct timeout),
+                                              .poll = poll_timeout, .drop = drop_timeout,
+                                              .describe = describe_timeout};
+    struct timeout self = {.child = bide__adopt(future), .timer = bide__timer_at(deadline)};
+    return bide__future_new(&vtable, &self);
+}
+
+void *bide_detail_timeout(bide_duration duration, bide_future *future)
+{
+    return bide_detail_deadline(bide_instant_add(bide_now(), duration), future);
+}

@@ -1,0 +1,212 @@
+/* A wheel behind a lock: the driver's side (timers.h) and the futures' side (timer.h). */
+#include "time/timers.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "sys/clock.h"
+#include "task/executor.h"
+#include "time/timer.h"
+
+#include <pthread.h>
+
+enum {
+    /* How many wakers are collected under the lock before they are woken outside it. */
+    BATCH = 32,
+    /* Reading the clock costs more than arming. A deadline this far past the latest fire is armed
+     * unread: in the rare case that it has passed, the driver's next turn fires it. */
+    FAR_NS = 500 * 1000 * 1000
+};
+
+/* The atomics are written under the lock and read anywhere. All accesses are relaxed: they publish
+ * nothing but themselves. */
+struct bide__timers {
+    pthread_mutex_t lock;
+    _Atomic int64_t now; /* of the latest fire */
+    atomic_size_t count;
+    int64_t parked_until; /* BIDE__AT_ONCE unless the driver sleeps */
+    bool closed;
+    bide__wheel wheel;
+};
+
+static int64_t known_now(bide__timers *timers)
+{
+    return atomic_load_explicit(&timers->now, memory_order_relaxed);
+}
+
+size_t bide__timers_count(bide__timers *timers)
+{
+    return atomic_load_explicit(&timers->count, memory_order_relaxed);
+}
+
+static void set_count(bide__timers *timers, size_t count)
+{
+    atomic_store_explicit(&timers->count, count, memory_order_relaxed);
+}
+
+bide__timers *bide__timers_new(int64_t now)
+{
+    bide__timers *timers = BIDE__NEW(bide__timers);
+    if (!timers)
+        return NULL;
+    pthread_mutex_init(&timers->lock, NULL);
+    atomic_init(&timers->now, now);
+    atomic_init(&timers->count, 0);
+    BIDE__ATOMIC(timers->now);
+    BIDE__ATOMIC(timers->count);
+    timers->parked_until = BIDE__AT_ONCE;
+    timers->closed = false;
+    bide__wheel_init(&timers->wheel, now);
+    return timers;
+}
+
+void bide__timers_free(bide__timers *timers)
+{
+    if (timers) {
+        pthread_mutex_destroy(&timers->lock);
+        BIDE__DELETE(timers);
+    }
+}
+
+int64_t bide__timers_park(bide__timers *timers)
+{
+    pthread_mutex_lock(&timers->lock);
+    int64_t until = timers->parked_until = bide__wheel_earliest(&timers->wheel);
+    pthread_mutex_unlock(&timers->lock);
+    return until;
+}
+
+/* Called with the lock, which it releases. */
+static void wake_due(bide__timers *timers, int64_t now)
+{
+    for (;;) {
+        bide_waker wakers[BATCH];
+        size_t taken = 0;
+        for (; taken < BATCH; taken++) {
+            bide__wheel_entry *entry = bide__wheel_pop(&timers->wheel, now);
+            if (!entry)
+                break;
+            wakers[taken] = BIDE__OWNER(entry, bide__timer, entry)->waker;
+        }
+        set_count(timers, bide__timers_count(timers) - taken);
+        pthread_mutex_unlock(&timers->lock);
+
+        for (size_t i = 0; i < taken; i++)
+            bide_waker_wake(wakers[i]);
+        if (taken < BATCH)
+            return;
+        pthread_mutex_lock(&timers->lock);
+    }
+}
+
+void bide__timers_fire(bide__timers *timers, int64_t now)
+{
+    pthread_mutex_lock(&timers->lock);
+    timers->parked_until = BIDE__AT_ONCE;
+    if (now > known_now(timers))
+        atomic_store_explicit(&timers->now, now, memory_order_relaxed);
+    wake_due(timers, now);
+}
+
+void bide__timers_close(bide__timers *timers)
+{
+    pthread_mutex_lock(&timers->lock);
+    timers->closed = true;
+    wake_due(timers, BIDE__NEVER);
+}
+
+void bide__timer_cancel(bide__timer *timer)
+{
+    bide__driver *driver = timer->driver;
+    if (!driver)
+        return;
+    timer->driver = NULL;
+
+    bide__timers *timers = driver->timers;
+    bide_waker waker = bide_waker_noop();
+    pthread_mutex_lock(&timers->lock);
+    if (bide__is_linked(&timer->entry.link)) {
+        bide__wheel_remove(&timers->wheel, &timer->entry);
+        set_count(timers, bide__timers_count(timers) - 1);
+        waker = timer->waker;
+    }
+    pthread_mutex_unlock(&timers->lock);
+    bide_waker_drop(waker);
+    bide__executor_release(driver->owner);
+}
+
+static bide_status arm(bide__timer *timer, bide__driver *driver, bide_context *cx,
+                       bide_error **error)
+{
+    bide__timers *timers = driver->timers;
+    int64_t deadline = timer->entry.deadline;
+    timer->waker = bide_waker_clone(cx->waker);
+
+    pthread_mutex_lock(&timers->lock);
+    /* Another thread may have fired past the deadline since the caller looked. */
+    if (BIDE__UNLIKELY(timers->closed || deadline <= known_now(timers))) {
+        *error = timers->closed ? &bide__shutdown : NULL;
+        pthread_mutex_unlock(&timers->lock);
+        bide_waker_drop(timer->waker);
+        return BIDE_READY;
+    }
+    bide__wheel_insert(&timers->wheel, &timer->entry);
+    set_count(timers, bide__timers_count(timers) + 1);
+    bool oversleeps = deadline < timers->parked_until;
+    if (oversleeps)
+        timers->parked_until = deadline;
+    pthread_mutex_unlock(&timers->lock);
+
+    timer->driver = driver;
+    bide__executor_retain(driver->owner);
+    if (oversleeps)
+        driver->unpark(driver);
+    return BIDE_PENDING;
+}
+
+static bool is_due(const bide__timer *timer, bide__timers *timers)
+{
+    int64_t deadline = timer->entry.deadline;
+    int64_t now = known_now(timers);
+    if (deadline <= now)
+        return true;
+    if (!timer->driver && deadline - now > FAR_NS)
+        return false;
+    return deadline <= bide_now().ns;
+}
+
+static bool will_wake(bide__timer *timer, bide_waker waker)
+{
+    bide__timers *timers = timer->driver->timers;
+    pthread_mutex_lock(&timers->lock);
+    bool will = bide__is_linked(&timer->entry.link) && bide_waker_same(timer->waker, waker);
+    pthread_mutex_unlock(&timers->lock);
+    return will;
+}
+
+bide_status bide__timer_poll(bide__timer *timer, bide_context *cx, bide_error **error)
+{
+    bide__driver *driver = bide__here.driver;
+    if (BIDE__UNLIKELY(!driver) || is_due(timer, driver->timers)) {
+        *error = driver ? NULL : bide__no_reactor();
+        bide__timer_cancel(timer);
+        return BIDE_READY;
+    }
+    if (timer->driver) {
+        if (timer->driver == driver && will_wake(timer, cx->waker))
+            return BIDE_PENDING;
+        bide__timer_cancel(timer);
+    }
+    return arm(timer, driver, cx, error);
+}
+
+void bide__timer_describe(const bide__timer *timer, const char *what, bide_trace *trace)
+{
+    bide_instant deadline = bide__timer_deadline(timer);
+    int64_t left = bide_instant_since(deadline, bide_now()).ns;
+    if (deadline.ns == BIDE__NEVER)
+        bide_trace_note(trace, "%s, never due", what);
+    else if (left <= 0)
+        bide_trace_note(trace, "%s, due", what);
+    else
+        bide_trace_note(trace, "%s, due in %.3f s", what, (double)left / 1e9);
+}

@@ -1,0 +1,70 @@
+#include "time/wheel.h"
+
+#include <string.h>
+
+enum { NO_SLOT = BIDE__WHEEL_LEVELS * BIDE__WHEEL_SLOTS };
+
+void bide__wheel_init(bide__wheel *wheel, int64_t now)
+{
+    wheel->position = now;
+    memset(wheel->occupied, 0, sizeof wheel->occupied);
+}
+
+/* The index of the slot that holds the earliest entry. */
+static size_t first_slot(const bide__wheel *wheel)
+{
+    for (size_t level = 0; level < BIDE__WHEEL_LEVELS; level++) {
+        if (wheel->occupied[level])
+            return level * BIDE__WHEEL_SLOTS + (size_t)__builtin_ctzll(wheel->occupied[level]);
+    }
+    return NO_SLOT;
+}
+
+int64_t bide__wheel_earliest(const bide__wheel *wheel)
+{
+    size_t index = first_slot(wheel);
+    return index == NO_SLOT ? INT64_MAX : wheel->slots[index].earliest;
+}
+
+/* Moves the position into the first slot, and spreads its entries over the levels below. */
+static void cascade(bide__wheel *wheel, bide__wheel_slot *slot)
+{
+    wheel->position = slot->earliest;
+    bide__wheel_vacate(wheel, slot);
+    for (bide__link *link = slot->entries.next, *next; link != &slot->entries; link = next) {
+        next = link->next;
+        bide__wheel_insert(wheel, BIDE__OWNER(link, bide__wheel_entry, link));
+    }
+}
+
+/* Follows the time, so that new entries get fine slots, but stops short of the first slot: its
+ * entries need not cascade yet, and most will be removed before they must. */
+static void approach(bide__wheel *wheel, size_t first, int64_t now)
+{
+    if (first != NO_SLOT) {
+        size_t shift = first / BIDE__WHEEL_SLOTS * BIDE__WHEEL_BITS;
+        int64_t start = (int64_t)((uint64_t)wheel->slots[first].earliest >> shift << shift);
+        if (now >= start)
+            now = start - 1;
+    }
+    if (now > wheel->position)
+        wheel->position = now;
+}
+
+bide__wheel_entry *bide__wheel_pop(bide__wheel *wheel, int64_t now)
+{
+    for (;;) {
+        size_t first = first_slot(wheel);
+        if (first == NO_SLOT || wheel->slots[first].earliest > now) {
+            approach(wheel, first, now);
+            return NULL;
+        }
+        bide__wheel_slot *slot = &wheel->slots[first];
+        if (first < BIDE__WHEEL_SLOTS) {
+            bide__wheel_entry *entry = BIDE__OWNER(slot->entries.next, bide__wheel_entry, link);
+            bide__wheel_remove(wheel, entry);
+            return entry;
+        }
+        cascade(wheel, slot);
+    }
+}
