@@ -15,6 +15,7 @@
 #include <bide/poll.h>
 #include <bide/request.h>
 #include <bide/result.h>
+#include <bide/retry.h>
 #include <bide/stream.h>
 #include <bide/task.h>
 #include <bide/timer.h>
