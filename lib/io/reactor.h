@@ -2,7 +2,9 @@
 #ifndef BIDE_IO_REACTOR_H
 #define BIDE_IO_REACTOR_H
 
+#include <poll.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct bide__reactor bide__reactor;
@@ -24,6 +26,22 @@ bool bide__reactor_dispatch(bide__reactor *reactor);
 
 /* Ends the wait in progress, or else the next one. Any thread, also after the close. */
 void bide__reactor_notify(bide__reactor *reactor);
+
+/* The next three let a foreign loop do the sleeping. They are for the thread that waits and
+ * dispatches, which then does both with BIDE__AT_ONCE. */
+
+/* The one descriptor that is readable while a wait would not sleep, or -1 if the back end has none.
+ */
+int bide__reactor_fd(bide__reactor *reactor);
+
+/* Makes that descriptor readable at `deadline` or earlier; BIDE__NEVER cancels this. Call it after
+ * every wait. It does nothing in a back end without the descriptor. */
+void bide__reactor_set_alarm(bide__reactor *reactor, int64_t deadline);
+
+/* Stores up to `capacity` descriptors to poll(2), and returns how many there are. One of them is
+ * ready after a notification, and if the set grows before the next wait. The host keeps the time.
+ */
+size_t bide__reactor_pollfds(bide__reactor *reactor, struct pollfd *fds, size_t capacity);
 
 /* Closes the reactor's own descriptors, once nobody waits in it. Futures that still wait on it are
  * woken and fail with BIDE_ERR_SHUTDOWN. */

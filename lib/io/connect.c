@@ -1,0 +1,88 @@
+/* Making connections. */
+#include "io/address.h"
+#include "io/stream.h"
+
+#include <bide/async.h>
+#include <bide/net.h>
+
+struct handshake {
+    bide__operation base;
+    const bide__address *address; /* NULL once connect(2) has been called */
+};
+
+static int try_handshake(void *operation, int fd)
+{
+    struct handshake *self = operation;
+    const bide__address *address = bide_move(self->address);
+    if (address) {
+        if (connect(fd, &address->any, address->size) == 0)
+            return BIDE__DONE;
+        /* A Unix socket says EAGAIN for a full queue, and no event would follow. */
+        if (errno == EAGAIN)
+            return EBUSY;
+        return errno == EINPROGRESS || errno == EINTR ? EAGAIN : errno;
+    }
+    int number;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &number, &(socklen_t){sizeof number}) < 0)
+        return errno;
+    if (number)
+        return number;
+    /* No error yet is not yet success: the poll may be spurious. */
+    bide__address peer = {.size = sizeof peer.local};
+    if (getpeername(fd, &peer.any, &peer.size) == 0)
+        return BIDE__DONE;
+    return errno == ENOTCONN ? EAGAIN : errno;
+}
+
+/* Borrows `address`. */
+static BIDE_FUTURE(bide_unit) handshake(bide_stream *stream, const bide__address *address)
+{
+    static const bide__operation_kind kind = {
+        BIDE__OPERATION(struct handshake, bide__operation_poll_unit, bide__operation_drop),
+        .verb = "connect to", .direction = BIDE__CAN_WRITE, .try = try_handshake};
+    return bide__operation_new(&kind, stream, &(struct handshake){.address = address});
+}
+
+static bide_error *open_stream(const bide__address *address, bide_stream **stream)
+{
+    char name[BIDE__ADDRESS_TEXT];
+    bide__address_format(address, name);
+    int fd = bide__socket_open(address, SOCK_STREAM);
+    if (fd < 0)
+        return bide_error_from_errno(errno, "connect to %s", name);
+    *stream =
+        bide__stream_new(fd, address->any.sa_family == AF_UNIX ? BIDE__SOCKET : BIDE__TCP, name);
+    return *stream ? NULL : &bide__no_memory;
+}
+
+BIDE_DESTRUCTOR(drop_stream, bide_stream *, stream)
+{
+    bide_stream_drop(stream);
+}
+
+struct connect_to {
+    bide__address address;
+    bide_stream *stream;
+};
+
+ASYNC(bide_stream *, connect_to)
+{
+    ASYNC_BEGIN;
+    {
+        bide_error *error = open_stream(&self->address, &self->stream);
+        if (error)
+            ASYNC_FAIL(error);
+    }
+    AWAIT(handshake(self->stream, &self->address));
+    ASYNC_RETURN_OWNED(bide_move(self->stream), drop_stream);
+    ASYNC_FINALLY;
+    bide_stream_drop(self->stream);
+    ASYNC_END;
+}
+
+BIDE_FUTURE(bide_stream *) bide_tcp_connect(const char *host, int port)
+{
+    bide__address address;
+    bide_error *error = bide__address_parse("connect to", host, port, &address);
+    return error ? bide_failed(bide_stream *, error) : ASYNC_CALL(connect_to, .address = address);
+}

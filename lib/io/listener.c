@@ -1,0 +1,129 @@
+/* Listening, and accepting connections. */
+#include "io/address.h"
+#include "io/stream.h"
+
+#include <bide/net.h>
+#include <bide/timer.h>
+
+enum { REST_MS = 50 };
+
+struct bide_listener {
+    bide__source source;
+    int port;
+    bide_instant rests_until; /* after it ran out of something; under the source's lock */
+};
+
+static bide_error *listen_on(bide__address *address, bide_listener **listener)
+{
+    int fd;
+    bide_error *error = bide__socket_bind("listen on", address, SOCK_STREAM, &fd);
+    if (error)
+        return error;
+    char name[BIDE__ADDRESS_TEXT];
+    bide_listener *self = bide__source_new(sizeof *self, fd, bide__address_format(address, name));
+    if (!self)
+        return &bide__no_memory;
+    self->port = bide__address_port(address);
+    *listener = self;
+    return NULL;
+}
+
+bide_error *bide_tcp_listen(const char *host, int port, bide_listener **listener)
+{
+    bide__address address;
+    bide_error *error = bide__address_parse("listen on", host, port, &address);
+    return error ? error : listen_on(&address, listener);
+}
+
+int bide_listener_port(const bide_listener *self)
+{
+    return self ? self->port : 0;
+}
+
+void bide_listener_drop(bide_listener *self)
+{
+    bide__source_drop((bide__source *)self);
+}
+
+struct accept {
+    bide__operation base;
+    bide_future *rest;        /* the sleep before the next try, or NULL */
+    bide_instant rests_until; /* set by a try that wants that sleep */
+    int fd;
+    bide__address peer;
+};
+
+/* Whether the error belongs to one connection, which has failed while it stood in the queue. */
+static bool is_peers_fault(int number)
+{
+    return number == ECONNABORTED || number == EPROTO || number == ENETDOWN ||
+           number == ENETUNREACH || number == EHOSTDOWN || number == EHOSTUNREACH ||
+           number == ENOPROTOOPT;
+}
+
+static int try_accept(void *operation, int fd)
+{
+    struct accept *self = operation;
+    bide_listener *listener = (bide_listener *)self->base.source;
+    if (listener->rests_until.ns && bide_now().ns < listener->rests_until.ns) {
+        self->rests_until = listener->rests_until;
+        return BIDE__MORE;
+    }
+    listener->rests_until.ns = 0;
+
+    self->peer.size = sizeof self->peer.local;
+    self->fd = accept4(fd, &self->peer.any, &self->peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int number = self->fd < 0 ? errno : 0;
+    if (is_peers_fault(number))
+        return BIDE__MORE;
+    /* The connection stays in the queue, so trying again at once would fail again at once. */
+    if (number && number != EAGAIN && number != EINTR)
+        listener->rests_until = bide_instant_add(bide_now(), BIDE_MS(REST_MS));
+    return number;
+}
+
+static bide_status give_connection(struct accept *self, bide_result *out)
+{
+    char name[BIDE__ADDRESS_TEXT];
+    /* The peer of a Unix socket seldom has a name, so it goes by the listener's. */
+    bide_stream *stream =
+        self->peer.any.sa_family == AF_UNIX
+            ? bide__stream_new(self->fd, BIDE__SOCKET, self->base.source->name)
+            : bide__stream_new(self->fd, BIDE__TCP, bide__address_format(&self->peer, name));
+    return stream ? bide__stream_give(out, stream) : bide_result_set_error(out, &bide__no_memory);
+}
+
+static bide_status poll_accept(void *future, bide_context *cx, bide_result *out)
+{
+    struct accept *self = future;
+    do {
+        if (self->rest) {
+            bide_result rested = bide_result_discard();
+            if (bide__poll_child(&self->rest, cx, &rested) == BIDE_PENDING)
+                return BIDE_PENDING;
+            if (bide_result_error(&rested))
+                return bide_result_set_error(out, bide_result_take_error(&rested));
+        }
+        self->rests_until.ns = 0;
+        int step = bide__operation_poll(&self->base, cx, out);
+        if (step != BIDE__MORE)
+            return step == BIDE__DONE ? give_connection(self, out) : bide__operation_status(step);
+        if (self->rests_until.ns)
+            self->rest = (void *)bide_sleep_until(self->rests_until);
+    } while (bide__budget_spend(cx));
+    return BIDE_PENDING;
+}
+
+static void drop_accept(void *future)
+{
+    bide__drop(((struct accept *)future)->rest);
+    bide__operation_drop(future);
+}
+
+BIDE_FUTURE(bide_stream *) bide_accept(bide_listener *listener)
+{
+    static const bide__operation_kind kind = {
+        BIDE__OPERATION(struct accept, poll_accept, drop_accept), .verb = "accept on",
+        .direction = BIDE__CAN_READ, .is_shared = true, .try = try_accept};
+    return bide__operation_new(&kind, listener, &(struct accept){.fd = -1});
+}

@@ -1,0 +1,159 @@
+/* Waiting for events, and handing them to their sources. */
+#include "io/table.h"
+
+#include "core/alloc.h"
+#include "io/source.h"
+
+#include <bide/panic.h>
+
+#include <errno.h>
+
+/* How many forks lie between the first reactor's process and this one. A child has one thread when
+ * it writes this. Comparing it is cheaper than a getpid() in every notification. */
+static unsigned forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+static int start_counting_forks(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool is_counting;
+    static atomic_bool is_known;
+    /* Relaxed: it only spares the lock, which a fork could otherwise catch held. */
+    BIDE__ATOMIC(is_known);
+    if (atomic_load_explicit(&is_known, memory_order_relaxed))
+        return 0;
+    pthread_mutex_lock(&lock);
+    int number = is_counting ? 0 : pthread_atfork(NULL, NULL, count_fork);
+    is_counting = number == 0;
+    pthread_mutex_unlock(&lock);
+    atomic_store_explicit(&is_known, number == 0, memory_order_relaxed);
+    return number;
+}
+
+bool bide__reactor_is_usable(const bide__reactor *self)
+{
+    return !self->is_closed && self->forks == forks;
+}
+
+bide__reactor *bide__reactor_new(void)
+{
+    bide__reactor *self = start_counting_forks() == 0 ? BIDE__NEW(bide__reactor) : NULL;
+    if (!self) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    *self = (bide__reactor){
+        .backend = bide__backend_new(), .forks = forks, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (self->backend)
+        return self;
+    int number = errno;
+    BIDE__DELETE(self);
+    errno = number;
+    return NULL;
+}
+
+bool bide__reactor_has_sources(bide__reactor *self)
+{
+    /* Relaxed: an executor that misses a new source sees it at its next turn. */
+    return atomic_load_explicit(&self->users, memory_order_relaxed) > 0;
+}
+
+void bide__reactor_wait(bide__reactor *self, int64_t deadline)
+{
+    if (self->forks != forks)
+        bide_panic("this executor was made before a fork: the child may only drop it");
+    self->event_count = bide__backend_wait(self->backend, deadline, self->events, &self->is_full);
+}
+
+/* Moves the slot's watchers to `woken`, and returns a count on its source, or NULL. */
+static bide__source *claim(bide__slot *slot, bide__link *woken)
+{
+    bide__io_waiters_move(woken, &slot->watchers);
+    return slot->source ? bide__source_retain(slot->source) : NULL;
+}
+
+static void deliver(bide__source *source, unsigned ready)
+{
+    if (source) {
+        bide__source_report(source, ready);
+        bide__source_release(source);
+    }
+}
+
+bool bide__reactor_dispatch(bide__reactor *self)
+{
+    size_t count = self->event_count;
+    if (count == 0)
+        return false;
+    self->event_count = 0;
+
+    bide__source *sources[BIDE__BATCH];
+    bide__link woken;
+    bide__list_init(&woken);
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < count; i++) {
+        bide__slot *slot = &self->slots[self->events[i].fd];
+        sources[i] = slot->generation == self->events[i].generation ? claim(slot, &woken) : NULL;
+    }
+    bide__io_wake_and_unlock(&woken, &self->lock);
+
+    for (size_t i = 0; i < count; i++)
+        deliver(sources[i], self->events[i].ready);
+    return self->is_full;
+}
+
+void bide__reactor_notify(bide__reactor *self)
+{
+    /* Under the lock, or the write could land in whatever has reused a closed descriptor. */
+    pthread_mutex_lock(&self->lock);
+    if (bide__reactor_is_usable(self))
+        bide__backend_notify(self->backend);
+    pthread_mutex_unlock(&self->lock);
+}
+
+int bide__reactor_fd(bide__reactor *self)
+{
+    return bide__reactor_is_usable(self) ? bide__backend_fd(self->backend) : -1;
+}
+
+void bide__reactor_set_alarm(bide__reactor *self, int64_t deadline)
+{
+    if (bide__reactor_is_usable(self))
+        bide__backend_set_alarm(self->backend, deadline);
+}
+
+size_t bide__reactor_pollfds(bide__reactor *self, struct pollfd *fds, size_t capacity)
+{
+    return bide__reactor_is_usable(self) ? bide__backend_pollfds(self->backend, fds, capacity) : 0;
+}
+
+void bide__reactor_close(bide__reactor *self)
+{
+    pthread_mutex_lock(&self->lock);
+    if (!self->is_closed)
+        bide__backend_close(self->backend);
+    self->is_closed = true;
+    for (size_t fd = 0; fd < self->slot_count; fd++) {
+        bide__link woken;
+        bide__list_init(&woken);
+        bide__source *source = claim(&self->slots[fd], &woken);
+        bide__io_wake_and_unlock(&woken, &self->lock);
+        deliver(source, BIDE__CAN_READ | BIDE__CAN_WRITE | BIDE__ORPHANED);
+        pthread_mutex_lock(&self->lock);
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+void bide__reactor_free(bide__reactor *self)
+{
+    if (!self)
+        return;
+    bide__backend_free(self->backend);
+    bide__reactor_free_slots(self->slots, self->slot_count);
+    pthread_mutex_destroy(&self->lock);
+    BIDE__DELETE(self);
+}

@@ -1,0 +1,38 @@
+/* The reactor, as descriptors use it. Any thread may call these, also with a source's lock held.
+ *
+ * Functions that return an int give 0, an errno value, or one of the two codes below. */
+#ifndef BIDE_IO_REGISTRY_H
+#define BIDE_IO_REGISTRY_H
+
+#include "io/backend.h"
+#include "io/reactor.h"
+#include "io/waiter.h"
+
+struct bide__source;
+
+enum {
+    BIDE__NEEDS_ROOM = -1,  /* call bide__reactor_reserve, then try again */
+    BIDE__REACTOR_GONE = -2 /* it is closed, or belongs to the parent of this process */
+};
+
+/* Makes room for `fd`; false without memory. This one allocates: hold no lock. */
+bool bide__reactor_reserve(bide__reactor *reactor, int fd);
+
+/* Sends the events of `fd` to `source`, which must outlive its removal. */
+int bide__reactor_add(bide__reactor *reactor, int fd, struct bide__source *source);
+
+/* Says that somebody waits for an added descriptor. */
+void bide__reactor_want(bide__reactor *reactor, int fd, unsigned interest);
+
+/* Undoes the add, before `fd` is closed. Those who watch it move to `evicted`, to be woken with
+ * bide__reactor_wake_evicted once the caller holds no lock; returns whether there are any. */
+bool bide__reactor_remove(bide__reactor *reactor, int fd, bide__link *evicted);
+void bide__reactor_wake_evicted(bide__reactor *reactor, bide__link *evicted);
+
+/* Wakes `waker`, which it takes over, once `fd` may be ready for `waiter->interest`. This is for a
+ * descriptor that bide does not own, and only a hint: ask poll(2) after this call and after the
+ * wake. Hold no lock. Follow each call that succeeds with one bide__reactor_unwatch. */
+int bide__reactor_watch(bide__reactor *reactor, int fd, bide__io_waiter *waiter, bide_waker waker);
+void bide__reactor_unwatch(bide__reactor *reactor, bide__io_waiter *waiter);
+
+#endif

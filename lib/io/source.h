@@ -1,0 +1,71 @@
+/* A descriptor that bide owns: the start of a stream, a listener and their like.
+ *
+ * Every system call on it is made under its lock and cannot block. So a close cannot race one, and
+ * an event cannot slip between a call that says "not now" and the waiter's joining the list.
+ *
+ * It binds to a reactor when somebody first has to wait. A waiter from another executor moves it
+ * there, unless one from its present home still waits: then the newcomer stays as a guest, and is
+ * woken to try again when an operation ends. */
+#ifndef BIDE_IO_SOURCE_H
+#define BIDE_IO_SOURCE_H
+
+#include "core/driver.h"
+#include "io/registry.h"
+#include "sys/count.h"
+
+/* More bits of a source's state, beside those of an event. */
+enum {
+    BIDE__BUFFERED = 8,  /* its owner holds bytes that a read can have without the system */
+    BIDE__ORPHANED = 16, /* its reactor has closed */
+    BIDE__HAS_GUEST = 32
+};
+
+typedef struct bide__source {
+    bide__count count; /* the user's handle, each operation, and a dispatch in progress */
+    const char *name;  /* at the end of the same block */
+    size_t size;
+    void (*finish)(struct bide__source *source); /* optional: frees what its owner has added */
+
+    pthread_mutex_t lock; /* guards the rest */
+    int fd;               /* -1 once it is closed */
+    unsigned state;       /* BIDE__CAN_READ and BIDE__CAN_WRITE mean "worth a try" */
+    unsigned claimed;     /* the directions that an exclusive operation holds */
+    bide__driver *home;   /* with a count on its executor, or NULL */
+    bide__link readers, writers;
+} bide__source;
+
+/* A zeroed struct of `size` bytes that starts with a source for `fd`. Copies `name`. Without memory
+ * it closes `fd` and returns NULL. */
+void *bide__source_new(size_t size, int fd, const char *name);
+
+static inline bide__source *bide__source_retain(bide__source *source)
+{
+    bide__count_up(&source->count);
+    return source;
+}
+
+void bide__source_release(bide__source *source);
+
+/* Closes the descriptor, wakes all who wait, and gives up the user's count. Accepts NULL. */
+void bide__source_drop(bide__source *source);
+
+/* Records an event, and wakes those who wait for it. */
+void bide__source_report(bide__source *source, unsigned ready);
+
+/* What is left to do after leaving a reactor, and may not be done under the source's lock. */
+typedef struct bide__departure {
+    bide__driver *home; /* NULL if there is nothing */
+    bool has_evicted;
+    bide__link evicted;
+} bide__departure;
+
+/* Moves the source to `driver`, with its lock held. Returns what bide__reactor_add does. */
+int bide__source_move(bide__source *source, bide__driver *driver, bide__departure *departure);
+void bide__source_finish_move(bide__departure *departure);
+
+/* Runs `call`, which returns -1 and sets errno if it fails, on the descriptor of a source that its
+ * user has not dropped. The error reads "VERB NAME: reason". */
+bide_error *bide__source_call(bide__source *source, const char *verb,
+                              int (*call)(int fd, const void *argument), const void *argument);
+
+#endif

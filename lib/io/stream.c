@@ -1,0 +1,144 @@
+/* A stream's life, and the system calls that move its bytes. */
+#include "io/stream.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void finish(bide__source *source)
+{
+    bide__read_ahead *ahead = &((bide_stream *)source)->ahead;
+    if (ahead->bytes)
+        bide__free(ahead->bytes, ahead->capacity, 1);
+}
+
+bide_stream *bide__stream_new(int fd, bide__stream_kind kind, const char *name)
+{
+    bide_stream *self = bide__source_new(sizeof *self, fd, name);
+    if (self) {
+        self->source.finish = finish;
+        self->kind = kind;
+    }
+    return self;
+}
+
+BIDE_DESTRUCTOR(drop_stream, bide_stream *, stream)
+{
+    bide_stream_drop(stream);
+}
+
+bide_status bide__stream_give(bide_result *out, bide_stream *stream)
+{
+    return bide_result_set_owned(out, bide_stream *, stream, drop_stream);
+}
+
+void *bide__refuse_buffer(const void *buf, size_t size, const char *what)
+{
+    if (size == 0)
+        return NULL;
+    if (BIDE__UNLIKELY(!buf))
+        return bide_detail_failed(bide__error(BIDE_ERR_INVALID, "%s is NULL", what));
+    bide__refuse_stack(buf, what, NULL);
+    return NULL;
+}
+
+static int outcome_of(ssize_t result, size_t *moved)
+{
+    *moved = result < 0 ? 0 : (size_t)result;
+    return result < 0 ? errno : 0;
+}
+
+/* Returns 0 if a call on the blocking descriptor `fd` would not wait. */
+static int ask_poll(int fd, short flags)
+{
+    int found = poll(&(struct pollfd){.fd = fd, .events = flags}, 1, 0);
+    return found < 0 ? errno : found ? 0 : EAGAIN;
+}
+
+static struct msghdr message_of(const struct iovec *parts, size_t count)
+{
+    struct msghdr message = {.msg_iov = (struct iovec *)parts};
+    message.msg_iovlen = (__typeof__(message.msg_iovlen))count;
+    return message;
+}
+
+int bide__stream_receive(bide_stream *self, const struct iovec *parts, size_t count, size_t *moved)
+{
+    int fd = self->source.fd;
+    if (self->kind > BIDE__SOCKET) {
+        *moved = 0;
+        int number = self->kind == BIDE__BLOCKING ? ask_poll(fd, POLLIN) : 0;
+        return number ? number : outcome_of(readv(fd, parts, (int)count), moved);
+    }
+    if (count > 1) {
+        struct msghdr message = message_of(parts, count);
+        return outcome_of(recvmsg(fd, &message, MSG_DONTWAIT), moved);
+    }
+    int number = outcome_of(recv(fd, parts->iov_base, parts->iov_len, MSG_DONTWAIT), moved);
+    /* This spares the call that would only say EAGAIN. */
+    if (self->kind == BIDE__TCP && *moved > 0 && *moved < parts->iov_len)
+        self->source.state &= ~(unsigned)BIDE__CAN_READ;
+    return number;
+}
+
+/* Only sockets have MSG_NOSIGNAL. Elsewhere the signal is held back, and then taken away. */
+static int write_quietly(int fd, const struct iovec *parts, size_t count, size_t *moved)
+{
+    sigset_t broken_pipe;
+    sigset_t before;
+    sigset_t pending;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    bool was_pending = sigismember(&before, SIGPIPE) && sigpending(&pending) == 0 &&
+                       sigismember(&pending, SIGPIPE);
+
+    int number = outcome_of(writev(fd, parts, (int)count), moved);
+    if (number == EPIPE && !was_pending)
+        while (sigtimedwait(&broken_pipe, NULL, &(struct timespec){0}) < 0 && errno == EINTR)
+            continue;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return number;
+}
+
+int bide__stream_send(bide_stream *self, const struct iovec *parts, size_t count, size_t *moved)
+{
+    enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+    int fd = self->source.fd;
+    if (self->kind == BIDE__PIPE)
+        return write_quietly(fd, parts, count, moved);
+    if (self->kind == BIDE__BLOCKING) {
+        /* A writable pipe has room for this much, and promises no more. */
+        struct iovec part = {parts->iov_base,
+                             parts->iov_len < PIPE_BUF ? parts->iov_len : PIPE_BUF};
+        *moved = 0;
+        int number = ask_poll(fd, POLLOUT);
+        return number ? number : write_quietly(fd, &part, 1, moved);
+    }
+    if (count == 1)
+        return outcome_of(send(fd, parts->iov_base, parts->iov_len, FLAGS), moved);
+    struct msghdr message = message_of(parts, count);
+    return outcome_of(sendmsg(fd, &message, FLAGS), moved);
+}
+
+static int shut_writing(int fd, const void *unused)
+{
+    (void)unused;
+    return shutdown(fd, SHUT_WR);
+}
+
+bide_error *bide_stream_close_write(bide_stream *self)
+{
+    return bide__source_call((bide__source *)self, "half-close", shut_writing, NULL);
+}
+
+const char *bide_stream_name(const bide_stream *self)
+{
+    return self ? self->source.name : "no stream";
+}
+
+void bide_stream_drop(bide_stream *self)
+{
+    bide__source_drop((bide__source *)self);
+}

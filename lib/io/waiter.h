@@ -1,0 +1,56 @@
+/* A future's place in a list of those that wait for a descriptor. The list's lock guards it. */
+#ifndef BIDE_IO_WAITER_H
+#define BIDE_IO_WAITER_H
+
+#include "core/list.h"
+
+#include <bide/waker.h>
+
+#include <pthread.h>
+
+/* It holds a waker exactly while it is linked. */
+typedef struct bide__io_waiter {
+    bide__link link;
+    bide_waker waker;
+    unsigned interest;
+} bide__io_waiter;
+
+/* Takes the waiter out of its list, if it is in one. Drop the result once the lock is released. */
+static inline bide_waker bide__io_waiter_leave(bide__io_waiter *waiter)
+{
+    if (bide__is_linked(&waiter->link))
+        bide__unlink(&waiter->link);
+    return bide_waker_take(&waiter->waker);
+}
+
+/* Moves all members of `from` to the end of `to`. */
+static inline void bide__io_waiters_move(bide__link *to, bide__link *from)
+{
+    if (bide__list_is_empty(from))
+        return;
+    from->next->previous = to->previous;
+    to->previous->next = from->next;
+    from->previous->next = to;
+    to->previous = from->previous;
+    bide__list_init(from);
+}
+
+/* Wakes the members of `chosen`, a list on the caller's stack, and releases `lock`, which the
+ * caller holds. A member may still leave by itself while an earlier one is being woken. */
+static inline void bide__io_wake_and_unlock(bide__link *chosen, pthread_mutex_t *lock)
+{
+    for (;;) {
+        bide_waker waker = bide_waker_noop();
+        bide__link *first = bide__list_pop(chosen);
+        if (first)
+            waker = bide_waker_take(&((bide__io_waiter *)first)->waker);
+        bool is_last = bide__list_is_empty(chosen);
+        pthread_mutex_unlock(lock);
+        bide_waker_wake(waker);
+        if (is_last)
+            return;
+        pthread_mutex_lock(lock);
+    }
+}
+
+#endif
