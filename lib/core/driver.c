@@ -17,6 +17,19 @@ bide_error *bide__no_reactor(void)
     return &error;
 }
 
+void bide__driver_hold_clock(bide__driver *driver)
+{
+    if (driver->virtual_time)
+        atomic_fetch_add(&driver->clock_holds, 1);
+}
+
+void bide__driver_release_clock(bide__driver *driver)
+{
+    /* The loop that sees no hold must see the wake that came before. */
+    if (driver->virtual_time && atomic_fetch_sub(&driver->clock_holds, 1) == 1)
+        driver->unpark(driver);
+}
+
 void bide__virtual_clock_retain(void)
 {
     if (virtual_clock.loops++ == 0)

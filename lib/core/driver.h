@@ -4,12 +4,15 @@
 
 #include "core/scope.h"
 
+#include <stdatomic.h>
+
 typedef struct bide__driver {
     /* The driver is part of this executor's memory: a count on it keeps the driver readable. */
     bide_executor *owner;
     struct bide__timers *timers;
     struct bide__reactor *reactor;
     bool virtual_time;
+    atomic_size_t clock_holds;
     /* Makes the thread that waits in the driver, or the next to do so, look again. Any thread may
      * call it, also after the shutdown. */
     void (*unpark)(struct bide__driver *driver);
@@ -17,6 +20,12 @@ typedef struct bide__driver {
 
 /* The error for a timer or I/O that is polled where bide__here has no driver. */
 bide_error *bide__no_reactor(void);
+
+/* Between these two a virtual clock does not jump, since work on another thread may yet wake a
+ * task. Wake it before the release. Any thread may call them, with a count on the driver's owner.
+ */
+void bide__driver_hold_clock(bide__driver *driver);
+void bide__driver_release_clock(bide__driver *driver);
 
 /* The calling thread's virtual clock. It lasts while the thread has a loop with virtual time. */
 void bide__virtual_clock_retain(void);

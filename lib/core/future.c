@@ -74,7 +74,9 @@ bide_status bide_detail_poll(bide_future *future, bide_context *cx, bide_result 
         bide__here.root = NULL;
     }
 
+    /* Atomic: if this is a task, another thread may be reading the word in order to abort it. */
     if (status == BIDE_READY && !bide__handle_error(future))
-        future->bide__vtable = (const char *)future->bide__vtable + 1;
+        __atomic_store_n(&future->bide__vtable, (const char *)future->bide__vtable + 1,
+                         __ATOMIC_RELAXED);
     return status;
 }

@@ -37,7 +37,7 @@ typedef struct bide__scope {
     struct bide__driver *driver;     /* its timers and I/O, or NULL */
     void *worker;                    /* its own data for this thread, or NULL */
     struct bide__counters *counters; /* those that only this thread writes, or NULL */
-    int32_t executor_counts;         /* counts on it that its own count does not show yet */
+    int64_t executor_counts;         /* counts on it that its own count does not show yet */
     uintptr_t stack_top;             /* the polls' C frames lie below this */
     jmp_buf *landing;                /* set if it isolates panics */
     struct bide__scope *outer;

@@ -1,0 +1,113 @@
+#include "task/cell.h"
+
+bide_error bide__claimed = {.domain = &bide_own_domain,
+                            .code = BIDE_ERR_INVALID,
+                            .message = "the task's result goes to its done callback"};
+
+void bide__cell_retain(bide__cell *cell, int32_t counts)
+{
+    /* Past the limit lies the room for counts that are below zero for a while. */
+    enum { LIMIT = BIDE_MAX_WAKERS + 2, BELOW_ZERO = UINT32_MAX / BIDE__REF - 65536 };
+    uint32_t change = (uint32_t)counts * BIDE__REF;
+    BIDE__HAPPENS_BEFORE(&cell->state);
+    /* Release: `counts` may be negative, and whoever frees must see what their holders wrote. */
+    uint32_t now = atomic_fetch_add_explicit(&cell->state, change, memory_order_release) + change;
+    if (now / BIDE__REF > LIMIT && now / BIDE__REF < BELOW_ZERO) {
+        bide__cleanup_begin(); /* the count is wrong now, so this panic may not be isolated */
+        bide_panic("a task has more than %d wakers", BIDE_MAX_WAKERS);
+    }
+}
+
+bool bide__cell_retract(bide__cell *cell)
+{
+    uint32_t state = bide__state_load(&cell->state);
+    while (!(state & BIDE__RESULT)) {
+        if (!(state & BIDE__CALLBACK))
+            return true;
+        /* Acquire: a failure may show the result. Nobody else has used the callback. */
+        if (atomic_compare_exchange_weak_explicit(&cell->state, &state,
+                                                  state - BIDE__CALLBACK - BIDE__REF,
+                                                  memory_order_acquire, memory_order_acquire)) {
+            bide_waker_drop(cell->callback);
+            return true;
+        }
+    }
+    BIDE__HAPPENS_AFTER(&cell->state);
+    return false;
+}
+
+/* Attaches with `counts` more counts, and returns whether that was before the result. */
+static bool attach(bide__cell *cell, bide_waker waker, uint32_t counts)
+{
+    if (!bide__cell_retract(cell))
+        return false;
+    cell->callback = waker;
+    if (!(bide__state_add(&cell->state, BIDE__CALLBACK + counts) & BIDE__RESULT))
+        return true;
+    bide__state_add(&cell->state, -(BIDE__CALLBACK + counts));
+    return false;
+}
+
+bool bide__cell_attach(bide__cell *cell, bide_waker waker)
+{
+    return attach(cell, waker, BIDE__REF);
+}
+
+bide_status bide__cell_poll(void *future, bide_context *cx, bide_result *out)
+{
+    bide__cell *cell = future;
+    uint32_t state = bide__state_load(&cell->state);
+    if (BIDE__UNLIKELY(state & BIDE__CLAIMED))
+        return bide_result_set_error(out, &bide__claimed);
+    if (!(state & BIDE__RESULT)) {
+        if ((state & BIDE__CALLBACK) && bide_waker_same(cell->callback, cx->waker))
+            return BIDE_PENDING;
+        bide_waker waker = bide_waker_clone(cx->waker);
+        if (bide__cell_attach(cell, waker))
+            return BIDE_PENDING;
+        bide_waker_drop(waker);
+    }
+    return bide__cell_take(cell, out);
+}
+
+/* Lets go of a result that reached nobody, if it is still there. */
+static inline void discard_result(void *data)
+{
+    bide__cell *cell = data;
+    if (bide__state_load(&cell->state) & BIDE__OUTCOME_MASK) {
+        bide__executor_report(cell->executor, bide_move(cell->error));
+    } else if (cell->destroy) {
+        bide__destroy_value(bide__cell_value(cell), cell->destroy);
+        cell->destroy = NULL;
+    }
+}
+
+bide_waker bide__cell_discarder(bide__cell *cell)
+{
+    /* It is never retracted, so only its wake is ever called. */
+    static const bide_waker_vtable vtable = {.wake = discard_result};
+    return (bide_waker){cell, &vtable};
+}
+
+void bide__cell_detach(bide__cell *cell)
+{
+    if (!(bide__state_load(&cell->state) & BIDE__CLAIMED)) {
+        /* The handle's count becomes the callback's. */
+        if (attach(cell, bide__cell_discarder(cell), 0))
+            return;
+        discard_result(cell);
+    }
+    bide__cell_release(cell);
+}
+
+void bide__cell_drop(void *future)
+{
+    bide__cell *cell = future;
+    if ((bide__state_load(&cell->state) & (BIDE__RESULT | BIDE__CLAIMED)) == BIDE__RESULT) {
+        discard_result(cell);
+        bide__cell_release(cell);
+    } else {
+        bide__cell_vtable_of(cell)->abort(cell);
+        bide__cell_detach(cell);
+    }
+}

@@ -1,0 +1,137 @@
+/* A cell: the place where one result meets one callback, in either order and without a lock. It is
+ * the object behind the handle of a task, a promise's future or a step of a chain.
+ *
+ *              1 publish                  3 attach fails
+ *     Start --------------> OnlyResult ------------------> Done: the consumer goes on itself
+ *      |  ^
+ *      |  '-- 5 retract --.                  4 publish
+ *      '----- 2 attach ---> OnlyCallback ----------------> Done: the producer wakes the callback
+ *
+ * The producer owns the result until it publishes; from then on the holder of the handle does. That
+ * holder owns `callback` while BIDE__CALLBACK is clear. While it is set both may read it, and after
+ * arrow 4 it is spent. An attached callback holds a count, which the producer releases after the
+ * wake. The producer needs none: a cell is freed once it has a result and no counts. */
+#ifndef BIDE_TASK_CELL_H
+#define BIDE_TASK_CELL_H
+
+#include "core/future.h"
+#include "task/executor.h"
+#include "task/state.h"
+
+typedef struct bide__cell {
+    bide_future base;
+    bide__state state;
+    unsigned size : 26; /* of the value; 0 if nobody wants it */
+    unsigned align_log2 : 6;
+    bide_waker callback;
+    bide_executor *executor; /* with a count; NULL if the cell is not bound to one */
+    union {
+        bide_future *future;      /* before the result, the producer's to use */
+        bide_error *error;        /* after a failure; NULL once it is taken */
+        bide__destructor destroy; /* after a success; NULL once the value is taken */
+    };
+} bide__cell;
+
+typedef struct bide__cell_vtable {
+    bide_future_vtable future; /* starts with BIDE__CELL_FUTURE */
+    size_t value_offset;       /* the value lies here, rounded up to its alignment */
+    /* Asks the producer to stop. The cell may have its result by now. */
+    void (*abort)(bide__cell *cell);
+    /* Frees a cell whose result is gone, and releases its executor. */
+    void (*free)(bide__cell *cell);
+} bide__cell_vtable;
+
+/* The members of a cell's future vtable, all but `describe`. */
+#define BIDE__CELL_FUTURE BIDE__OWN_LAYOUT, .poll = bide__cell_poll, .drop = bide__cell_drop
+
+bide_status bide__cell_poll(void *future, bide_context *cx, bide_result *out);
+void bide__cell_drop(void *future);
+
+/* The cell behind a handle, or NULL if that is NULL, static or another kind of future. */
+static inline bide__cell *bide__cell_of(bide_future *handle)
+{
+    return handle && bide__vtable_of(handle)->poll == bide__cell_poll ? (bide__cell *)handle : NULL;
+}
+
+static inline const bide__cell_vtable *bide__cell_vtable_of(const bide__cell *cell)
+{
+    return (const bide__cell_vtable *)bide__vtable_of(&cell->base);
+}
+
+static inline size_t bide__cell_align(const bide__cell *cell)
+{
+    return (size_t)1 << cell->align_log2;
+}
+
+static inline void *bide__cell_value(bide__cell *cell)
+{
+    return (char *)cell +
+           bide__align_up(bide__cell_vtable_of(cell)->value_offset, bide__cell_align(cell));
+}
+
+static inline bool bide__cell_is_finished(bide__cell *cell)
+{
+    return bide__state_load(&cell->state) & BIDE__RESULT;
+}
+
+/* Adds counts, for a caller that has one. Panics past BIDE_MAX_WAKERS. */
+void bide__cell_retain(bide__cell *cell, int32_t counts);
+
+static inline void bide__cell_free(bide__cell *cell)
+{
+    BIDE__FORGET(&cell->state);
+    bide__cell_vtable_of(cell)->free(cell);
+}
+
+static inline void bide__cell_release(bide__cell *cell)
+{
+    /* The holder of the last count is alone with the cell, and need not write. */
+    if (bide__state_is_dead(bide__state_load(&cell->state) - BIDE__REF) ||
+        bide__state_is_dead(bide__state_add(&cell->state, -BIDE__REF) - BIDE__REF))
+        bide__cell_free(cell);
+}
+
+/* Arrows 1 and 4, once the value and `destroy`, or `error`, are stored. `change` holds the outcome
+ * and any change to the counts. A producer without a count may not touch the cell afterwards. */
+static inline void bide__cell_publish(bide__cell *cell, uint32_t change)
+{
+    uint32_t now = bide__state_add(&cell->state, BIDE__RESULT + change) + BIDE__RESULT + change;
+    if (now & BIDE__CALLBACK) {
+        bide__cleanup_begin();
+        bide_waker_wake(cell->callback);
+        bide__cleanup_end();
+        bide__cell_release(cell);
+    } else if (bide__state_is_dead(now)) {
+        bide__cell_free(cell);
+    }
+}
+
+/* Arrows 2 and 3, in place of any earlier callback. Takes `waker` over and returns true, unless the
+ * result is there. */
+bool bide__cell_attach(bide__cell *cell, bide_waker waker);
+
+/* Arrow 5: drops the callback, if there is one. Returns false if the result came first, in which
+ * case a callback is woken, or about to be. */
+bool bide__cell_retract(bide__cell *cell);
+
+/* Moves the result of a finished cell to `out`, and returns BIDE_READY. */
+static inline bide_status bide__cell_take(bide__cell *cell, bide_result *out)
+{
+    /* Relaxed: the caller has seen the result, and the outcome never changes. */
+    if (atomic_load_explicit(&cell->state, memory_order_relaxed) & BIDE__OUTCOME_MASK)
+        return bide_result_set_error(out, bide_move(cell->error));
+    bide__destructor destroy = cell->destroy;
+    cell->destroy = NULL;
+    return bide_detail_result_set(out, bide__cell_value(cell), cell->size, destroy);
+}
+
+/* Gives the handle away. The result is destroyed or reported, now or when it comes. */
+void bide__cell_detach(bide__cell *cell);
+
+/* The callback of a cell that is made without a handle. It needs BIDE__CALLBACK and one count. */
+bide_waker bide__cell_discarder(bide__cell *cell);
+
+/* The error for a handle whose result has gone to a done callback. */
+extern BIDE__HIDDEN bide_error bide__claimed;
+
+#endif

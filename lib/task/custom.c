@@ -1,0 +1,187 @@
+/* Executors that hand their jobs to a function: the user's own, and the inline one. */
+#include "core/alloc.h"
+#include "task/executor.h"
+
+#include <errno.h>
+
+struct custom {
+    bide_executor base;
+    bide_executor_vtable vtable;
+    void *ctx;
+    struct custom *next_doomed;
+
+    /* The drop waits here for the submits that are under way. */
+    pthread_mutex_t lock;
+    pthread_cond_t quiet;
+    size_t submits;
+};
+
+static _Thread_local struct {
+    struct custom *submitting; /* whose submit function this thread is in */
+    bide__queue postponed;     /* jobs that came meanwhile, so that inline runs do not nest */
+    unsigned depth;            /* of submits, runs and discards */
+    struct custom *doomed;     /* dropped from inside, with a count; shut down at depth 0 */
+} custom_calls;
+
+static void finish_custom(struct custom *self)
+{
+    pthread_mutex_lock(&self->lock);
+    while (self->submits)
+        pthread_cond_wait(&self->quiet, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+    if (self->vtable.drop) {
+        bide__cleanup_begin();
+        self->vtable.drop(self->ctx);
+        bide__cleanup_end();
+    }
+    /* A task that the user's threads still hold ends when they run or discard it. */
+    bide__roster_cancel(&self->base);
+    bide__executor_end(&self->base);
+}
+
+static void end_custom_call(void)
+{
+    if (--custom_calls.depth > 0)
+        return;
+    while (custom_calls.doomed) {
+        struct custom *self = custom_calls.doomed;
+        custom_calls.doomed = self->next_doomed;
+        finish_custom(self);
+        bide__executor_release(&self->base);
+    }
+}
+
+static void shut_down_custom(bide_executor *executor)
+{
+    struct custom *self = (struct custom *)executor;
+    if (custom_calls.submitting == self || bide__executor_scope(executor)) {
+        bide__executor_retain(executor);
+        self->next_doomed = custom_calls.doomed;
+        custom_calls.doomed = self;
+    } else {
+        finish_custom(self);
+    }
+}
+
+/* Offers the job to the user's function, unless the executor is closed. */
+static bool offer_job(struct custom *self, bide_job *job)
+{
+    pthread_mutex_lock(&self->lock);
+    bool open = !bide__executor_is_closed(&self->base);
+    self->submits += open;
+    pthread_mutex_unlock(&self->lock);
+    if (!open)
+        return false;
+
+    bide__cleanup_begin();
+    bool accepted = self->vtable.submit(job, self->ctx);
+    bide__cleanup_end();
+
+    /* The owner's count lasts until the drop has passed this lock. */
+    pthread_mutex_lock(&self->lock);
+    if (--self->submits == 0)
+        pthread_cond_signal(&self->quiet);
+    pthread_mutex_unlock(&self->lock);
+    return accepted;
+}
+
+static void submit_custom(bide_executor *executor, bide_job *job)
+{
+    (void)executor;
+    bide__queue_push(&custom_calls.postponed, job);
+    if (custom_calls.submitting)
+        return;
+    custom_calls.depth++;
+    while ((job = bide__queue_pop(&custom_calls.postponed))) {
+        struct custom *self = (struct custom *)job->bide__vtable->executor_of(job);
+        custom_calls.submitting = self;
+        if (&self->base == bide_inline_executor())
+            bide_job_run(job);
+        else if (!offer_job(self, job))
+            bide__job_discard(job);
+    }
+    custom_calls.submitting = NULL;
+    end_custom_call();
+}
+
+static void free_custom(bide_executor *executor)
+{
+    struct custom *self = (struct custom *)executor;
+    if (executor->driver)
+        bide__executor_release(executor->driver->owner);
+    pthread_cond_destroy(&self->quiet);
+    pthread_mutex_destroy(&self->lock);
+    BIDE__DELETE(self);
+}
+
+static const bide__executor_ops custom_ops = {
+    .submit = submit_custom, .shut_down = shut_down_custom, .free = free_custom};
+
+bide_executor *bide_executor_new(const bide_executor_vtable *vtable, void *ctx,
+                                 const bide_executor_options *options)
+{
+    bide_executor *lender = options ? options->reactor : NULL;
+    if (!vtable || !vtable->submit ||
+        (lender && (!lender->driver || lender->driver->virtual_time))) {
+        errno = EINVAL;
+        return NULL;
+    }
+    struct custom *self = BIDE__NEW(struct custom);
+    if (!self) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    *self = (struct custom){.vtable = *vtable, .ctx = ctx};
+    bide__executor_init(&self->base, &custom_ops, NULL, 0);
+    self->base.isolate_panics = options && options->isolate_panics;
+    if (lender) {
+        self->base.driver = lender->driver;
+        bide__executor_retain(lender->driver->owner);
+    }
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->quiet, NULL);
+    return &self->base;
+}
+
+static struct custom inline_executor;
+
+/* At load time, so that no thread has to be ordered after it. */
+__attribute__((__constructor__(101))) static void init_inline_executor(void)
+{
+    bide__executor_init(&inline_executor.base, &custom_ops, NULL, 0);
+    inline_executor.base.has_budget = false;
+}
+
+bide_executor *bide_inline_executor(void)
+{
+    return &inline_executor.base;
+}
+
+static void run_job_once(void *argument)
+{
+    bide_job *job = bide_move(*(bide_job **)argument);
+    if (job)
+        job->bide__vtable->run(job);
+}
+
+void bide_job_run(bide_job *job)
+{
+    bide_executor *executor = job->bide__vtable->executor_of(job);
+    if (bide__executor_is_closed(executor)) {
+        bide_job_discard(job);
+        return;
+    }
+    bide__scope outer;
+    custom_calls.depth++;
+    bide__executor_enter(executor, &outer);
+    bide__executor_run(run_job_once, &job);
+    bide__executor_leave();
+    end_custom_call();
+}
+
+void bide_job_discard(bide_job *job)
+{
+    custom_calls.depth++;
+    bide__job_discard(job);
+    end_custom_call();
+}

@@ -1,0 +1,87 @@
+/* The run state, by which a task is queued at most once and polled by at most one thread.
+ *
+ *            1 wake                2 start               3 wake
+ *     IDLE ----------> SCHEDULED ----------> RUNNING  ----------> NOTIFIED
+ *       ^                  ^                   |      <----------    |
+ *       |                  |                   |        6 start      |
+ *       '------------------|------ 4 park -----'                     |
+ *                          '------------------------ 5 park ---------'
+ *
+ * Whoever takes arrow 1 or 5 must queue the task, and nobody else may. The thread that took it from
+ * the queue is then the only one to touch its future, request and job, until arrow 4 or 5. A
+ * task that has finished never parks, so no wake queues it.
+ *
+ * A task that wakes itself during its poll goes back to the queue as it is, RUNNING or NOTIFIED,
+ * which spares a yield every atomic write. Other wakes then leave it alone, as they would if it
+ * were SCHEDULED, and arrow 6 clears them before the next poll.
+ *
+ * A wake sets the low bit, whatever the state. So it always writes, and what the waker did before
+ * is seen by the poll after the next start. */
+#ifndef BIDE_TASK_RUN_STATE_H
+#define BIDE_TASK_RUN_STATE_H
+
+#include "task/state.h"
+
+#include <bide/panic.h>
+
+/* Whether a wake that found this state must queue the task. */
+static inline bool bide__run_state_must_queue(uint32_t before)
+{
+    return (before & BIDE__RUN_MASK) == BIDE__IDLE;
+}
+
+/* Arrows 1 and 3. Also sets `flags`. Returns whether the caller must queue the task. */
+static inline bool bide__run_state_wake(bide__state *state, uint32_t flags)
+{
+    BIDE__HAPPENS_BEFORE(state);
+    /* Release: for the next start. Acquire: the job is ours, and was last used before arrow 4. */
+    uint32_t before =
+        atomic_fetch_or_explicit(state, BIDE__SCHEDULED | flags, memory_order_acq_rel);
+    if (!bide__run_state_must_queue(before))
+        return false;
+    BIDE__HAPPENS_AFTER(state);
+    return true;
+}
+
+/* The same for a waker that gives up its count in that step. Returns the state before. */
+static inline uint32_t bide__run_state_wake_and_release(bide__state *state)
+{
+    BIDE__HAPPENS_BEFORE(state);
+    uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
+    /* Ordered as above; the acquire also serves a waker that frees the task. */
+    while (!atomic_compare_exchange_weak_explicit(state, &before,
+                                                  (before | BIDE__SCHEDULED) - BIDE__REF,
+                                                  memory_order_acq_rel, memory_order_relaxed)) {
+    }
+    if (bide__run_state_must_queue(before) || bide__state_is_dead(before - BIDE__REF))
+        BIDE__HAPPENS_AFTER(state);
+    return before;
+}
+
+/* Arrows 2 and 6, for the thread that took the task from a queue. Returns the flags. */
+static inline uint32_t bide__run_state_start(bide__state *state)
+{
+    /* Relaxed: a wake that this misses leaves NOTIFIED, which a later start takes in. */
+    uint32_t now = atomic_load_explicit(state, memory_order_relaxed);
+    uint32_t run = now & BIDE__RUN_MASK;
+    if (run == BIDE__RUNNING)
+        return now;
+    if (run == BIDE__IDLE)
+        bide_panic("a job was run that was not queued: did an executor run it twice?");
+    /* Acquire: pairs with the release of every wake so far. */
+    now = atomic_fetch_add_explicit(state, BIDE__RUNNING - run, memory_order_acquire);
+    BIDE__HAPPENS_AFTER(state);
+    return now;
+}
+
+/* Arrows 4 and 5. Also adds `change`. Returns whether the caller must queue the task. */
+static inline bool bide__run_state_park(bide__state *state, uint32_t change)
+{
+    BIDE__HAPPENS_BEFORE(state);
+    /* Release: the next thread to poll must see what this poll wrote. */
+    uint32_t before =
+        atomic_fetch_add_explicit(state, change - BIDE__RUNNING, memory_order_release);
+    return (before & BIDE__RUN_MASK) == BIDE__NOTIFIED;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* A task: a cell whose producer is a future that an executor polls. */
+#ifndef BIDE_TASK_TASK_H
+#define BIDE_TASK_TASK_H
+
+#include "task/cell.h"
+
+typedef struct bide__task {
+    bide__cell cell;
+    bide_request *request;
+    bide__link link; /* in the roster, under its lock */
+    bide_job job;    /* the value lies over this, and may reach beyond it */
+} bide__task;
+
+extern BIDE__HIDDEN const bide__job_vtable bide__task_job_vtable;
+
+/* The task's job, for the thread that must queue it. */
+static inline bide_job *bide__task_job(bide__task *task)
+{
+    task->job.bide__vtable = &bide__task_job_vtable;
+    return &task->job;
+}
+
+extern BIDE__HIDDEN const bide_waker_vtable bide__task_waker;
+
+/* Queues the task, for the thread that its run state has told to. */
+static inline void bide__task_schedule(bide__task *task)
+{
+    bide__submit(task->cell.executor, bide__task_job(task));
+}
+
+#endif

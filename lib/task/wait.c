@@ -1,0 +1,105 @@
+/* Blocking a thread until a task ends. */
+#include "sys/clock.h"
+#include "sys/latch.h"
+#include "task/cell.h"
+
+#include <bide/task.h>
+
+BIDE__STATIC_ERROR(inside_task, BIDE_ERR_WOULD_BLOCK,
+                   "a task may not block its thread to wait for another: await it instead");
+
+static void open_latch(void *latch)
+{
+    bide__latch_open(latch);
+}
+
+static void keep_latch(void *latch)
+{
+    (void)latch;
+}
+
+static void sleep_on_cell(bide__cell *cell, int64_t deadline)
+{
+    static const bide_waker_vtable vtable = {.wake = open_latch, .drop = keep_latch};
+    bide__latch latch = {0};
+    if (!bide__cell_attach(cell, (bide_waker){&latch, &vtable}) ||
+        bide__latch_wait(&latch, deadline))
+        return;
+    /* If the result came just now, its producer is about to open the latch, which must outlive
+     * that. */
+    if (!bide__cell_retract(cell))
+        bide__latch_wait(&latch, BIDE__NEVER);
+}
+
+/* `claimed` says whether the caller has claimed the cell's executor, in order to drive it. */
+static bide_error *wait_for_cell(bide__cell *cell, bide_duration limit, bool claimed)
+{
+    bide_instant deadline = {BIDE__NEVER};
+    bide_instant real_deadline = {BIDE__NEVER};
+    if (limit.ns != INT64_MAX) {
+        deadline = bide_instant_add(bide_now(), limit);
+        real_deadline = bide_instant_add((bide_instant){bide__real_now()}, limit);
+    }
+    bide_executor *executor = cell->executor;
+    if (claimed)
+        executor->ops->drive(executor, cell, limit);
+    if (!claimed || bide__executor_is_closed(executor))
+        sleep_on_cell(cell, real_deadline.ns);
+    return bide__cell_is_finished(cell) ? NULL : bide__elapsed(deadline);
+}
+
+bide_error *bide_detail_task_wait(bide_future *task, bide_duration limit)
+{
+    if (bide_detail_task_is_finished(task))
+        return NULL;
+    bide__cell *cell = (bide__cell *)task;
+    if (bide__state_load(&cell->state) & BIDE__CLAIMED)
+        return &bide__claimed;
+    if (bide__here.executor)
+        return &inside_task;
+    bide_executor *executor = cell->executor;
+    return wait_for_cell(cell, limit,
+                         executor && executor->ops->claim && executor->ops->claim(executor, false));
+}
+
+/* Gives the handle of a finished task away for its result. */
+static bide_error *take_result(bide_future *task, void *out)
+{
+    if (bide__handle_error(task))
+        return bide__handle_error(task);
+    bide_result result = bide_detail_result(out, ((bide__cell *)task)->size);
+    bide_context cx = {bide_waker_noop()};
+    bide__poll_child(&task, &cx, &result);
+    return result.bide__error;
+}
+
+bide_error *bide_detail_task_join(bide_future *task, void *out)
+{
+    bide_error *error = bide_detail_task_wait(task, BIDE_FOREVER);
+    if (!error)
+        return take_result(task, out);
+    bide__cell_detach((bide__cell *)task);
+    return error;
+}
+
+bide_error *bide_detail_block_on(bide_executor *executor, bide_future *future, size_t size,
+                                 size_t align, void *out)
+{
+    BIDE__STATIC_ERROR(driven, BIDE_ERR_BUSY, "another thread is driving the loop");
+
+    bool drives = executor && executor->ops->claim && !bide__executor_is_closed(executor);
+    bide_error *refusal = bide__here.executor                               ? &inside_task
+                          : drives && !executor->ops->claim(executor, true) ? &driven
+                                                                            : NULL;
+    if (refusal) {
+        bide__drop(future);
+        return refusal;
+    }
+
+    bide_future *task = bide_detail_spawn(executor, future, size, align);
+    if (!bide_detail_task_is_finished(task))
+        bide_error_drop(wait_for_cell((bide__cell *)task, BIDE_FOREVER, drives));
+    else if (drives)
+        executor->ops->drive(executor, NULL, BIDE_NS(0));
+    return take_result(task, out);
+}
