@@ -80,8 +80,7 @@ void bide_executor_drop(bide_executor *executor)
 {
     if (!executor || executor == bide_inline_executor())
         return;
-    /* A cleanup that the shutdown runs may drop the executor again. Sequentially consistent: see
-     * how the workers of a pool go to sleep. */
+    /* A cleanup that the shutdown runs may drop the executor again. */
     if (atomic_exchange(&executor->closed, true))
         return;
     executor->ops->shut_down(executor);

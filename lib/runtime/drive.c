@@ -1,0 +1,107 @@
+/* Running a loop on a thread that waits for one of its tasks. */
+#include "runtime/loop.h"
+#include "sys/clock.h"
+#include "task/cell.h"
+
+struct drive {
+    bide__loop *loop;
+    bide__cell *cell;
+    int64_t limit; /* on the loop's clock */
+};
+
+static void unpark_by_waker(void *data)
+{
+    bide__loop *loop = data;
+    if (bide__here.worker != loop)
+        loop->driver.unpark(&loop->driver);
+    bide__executor_release(&loop->base);
+}
+
+static void release_by_waker(void *executor)
+{
+    bide__executor_release(executor);
+}
+
+/* Instead of sleeping, moves the virtual clock to `deadline`, if nothing can happen before that. */
+static void skip_time(struct drive *drive, int64_t deadline)
+{
+    bide__loop *loop = drive->loop;
+    if (!loop->ready.first && !bide__cell_is_finished(drive->cell) &&
+        bide__loop_fall_asleep(loop)) {
+        bide__loop_wake_up(loop);
+        bide__virtual_clock_advance(deadline);
+    }
+}
+
+/* Sleeps until there may be work, and returns the time on the loop's clock. */
+static int64_t rest_loop(struct drive *drive)
+{
+    bide__loop *loop = drive->loop;
+    bide__driver *driver = &loop->driver;
+    if (bide__loop_fall_asleep(loop)) {
+        int64_t deadline = bide__timers_park(driver->timers);
+        if (drive->limit < deadline)
+            deadline = drive->limit;
+        bool skips = driver->virtual_time && deadline != BIDE__NEVER &&
+                     (atomic_load(&driver->clock_holds) == 0 || deadline <= bide_now().ns);
+        bide__reactor_wait(driver->reactor, skips                  ? BIDE__AT_ONCE
+                                            : driver->virtual_time ? BIDE__NEVER
+                                                                   : deadline);
+        bide__loop_wake_up(loop);
+        if (!bide__reactor_dispatch(driver->reactor) && skips)
+            skip_time(drive, deadline);
+    }
+    int64_t now = bide_now().ns;
+    bide__timers_fire(driver->timers, now);
+    if (!driver->virtual_time)
+        bide__pacer_rest(&loop->pacer, now);
+    return now;
+}
+
+static void run_loop(void *argument)
+{
+    struct drive *drive = argument;
+    bide__loop *loop = drive->loop;
+    bide__cell *cell = drive->cell;
+    while (!bide__cell_is_finished(cell) && !bide__executor_is_closed(&loop->base)) {
+        bide_job *job = bide__loop_next(loop);
+        if (BIDE__UNLIKELY(!job)) {
+            /* A task that is due together with the limit still gets its poll. */
+            if (rest_loop(drive) >= drive->limit && !loop->ready.first)
+                return;
+            continue;
+        }
+        job->bide__vtable->run(job);
+        bide__turn turn = bide__pacer_step(&loop->pacer);
+        if (BIDE__UNLIKELY(turn != BIDE__NO_TURN)) {
+            bide__driver_turn(&loop->driver, turn);
+            if (drive->limit != BIDE__NEVER && bide_now().ns > drive->limit)
+                return;
+        }
+    }
+}
+
+void bide__loop_drive(bide_executor *executor, bide__cell *cell, bide_duration limit)
+{
+    static const bide_waker_vtable vtable = {.wake = unpark_by_waker, .drop = release_by_waker};
+    bide__loop *loop = (bide__loop *)executor;
+    bide__executor_retain(executor);
+    if (cell) {
+        bide__scope outer;
+        bide__loop_enter(loop, &outer);
+        /* The cell may get its result on another thread, while the loop sleeps. */
+        bide__executor_retain(executor);
+        if (bide__cell_attach(cell, (bide_waker){loop, &vtable})) {
+            struct drive drive = {loop, cell, BIDE__NEVER};
+            if (limit.ns != INT64_MAX)
+                drive.limit = bide_instant_add(bide_now(), limit).ns;
+            bide__executor_run(run_loop, &drive);
+            bide__cell_retract(cell);
+        } else {
+            bide__executor_release(executor);
+        }
+        bide__executor_leave();
+    }
+    bide__loop_unclaim(loop);
+    bide__executor_release(executor);
+}

@@ -1,0 +1,144 @@
+/* How the workers of a pool sleep and are woken.
+ *
+ * No job may wait while a worker sleeps. A submitter pushes its job and then reads `idle` and
+ * `searching`; a worker changes those counts and then looks at the queues again. All of it is
+ * sequentially consistent, so at least one of the two sees the other. A submitter that sees a
+ * searcher wakes nobody: the last worker to stop searching answers for whatever is still queued.
+ *
+ * No timer or descriptor may go unwatched while a worker sleeps. The first idle worker waits in the
+ * driver and the others on a condition variable. A worker that leaves the driver for a job wakes
+ * one of them to take its place. */
+#include "runtime/pool.h"
+
+#include "sys/clock.h"
+
+static bool pool_has_jobs(bide__pool *pool)
+{
+    for (size_t i = 0; i < pool->base.threads; i++)
+        if (bide__ring_count(&pool->workers[i].ring) > 0)
+            return true;
+    return atomic_load(&pool->shared_count) > 0;
+}
+
+/* Under the lock. An idle worker is counted as searching from the moment it is chosen to wake. */
+static void count_as_searching(bide__pool *pool)
+{
+    atomic_fetch_add(&pool->searching, 1);
+    atomic_fetch_sub(&pool->idle, 1);
+}
+
+void bide__pool_call_help_locked(bide__pool *pool)
+{
+    if (atomic_load(&pool->searching) > 0)
+        return;
+    if (pool->sleepers > 0) {
+        count_as_searching(pool);
+        pool->sleepers--;
+        pool->permits++;
+        pthread_cond_signal(&pool->wakeup);
+    } else if (pool->driver_parked) {
+        count_as_searching(pool);
+        pool->driver_parked = false;
+        bide__reactor_notify(pool->driver.reactor);
+    }
+}
+
+void bide__pool_call_help(bide__pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    bide__pool_call_help_locked(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void bide__pool_wake_all(bide__pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->wakeup);
+    bide__reactor_notify(pool->driver.reactor);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void bide__worker_start_search(bide__worker *worker)
+{
+    atomic_fetch_add(&worker->pool->searching, 1);
+}
+
+void bide__worker_found_job(bide__worker *worker)
+{
+    bide__pool *pool = worker->pool;
+    if (atomic_fetch_sub(&pool->searching, 1) > 1 || atomic_load(&pool->idle) == 0)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    if (!pool->driver_taken || pool_has_jobs(pool))
+        bide__pool_call_help_locked(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* Entered and left with the lock held. */
+static void wait_in_driver(bide__worker *worker)
+{
+    bide__pool *pool = worker->pool;
+    pool->driver_taken = pool->driver_parked = true;
+    pthread_mutex_unlock(&pool->lock);
+    bide__reactor_wait(pool->driver.reactor, bide__timers_park(pool->driver.timers));
+
+    pthread_mutex_lock(&pool->lock);
+    if (pool->driver_parked)
+        count_as_searching(pool);
+    pool->driver_parked = false;
+    pthread_mutex_unlock(&pool->lock);
+
+    bide__reactor_dispatch(pool->driver.reactor);
+    int64_t now = bide__real_now();
+    bide__timers_fire(pool->driver.timers, now);
+    bide__pacer_rest(&worker->pacer, now);
+    pthread_mutex_lock(&pool->lock);
+    pool->driver_taken = false;
+}
+
+static void wait_for_permit(bide__pool *pool)
+{
+    pool->sleepers++;
+    while (pool->permits == 0 && !bide__executor_is_closed(&pool->base))
+        pthread_cond_wait(&pool->wakeup, &pool->lock);
+    if (pool->permits > 0) {
+        pool->permits--;
+    } else {
+        pool->sleepers--;
+        count_as_searching(pool);
+    }
+}
+
+void bide__worker_rest(bide__worker *worker)
+{
+    bide__pool *pool = worker->pool;
+    pthread_mutex_lock(&pool->lock);
+    atomic_fetch_add(&pool->idle, 1);
+    atomic_fetch_sub(&pool->searching, 1);
+    if (pool_has_jobs(pool) || bide__executor_is_closed(&pool->base))
+        count_as_searching(pool);
+    else if (pool->driver_taken)
+        wait_for_permit(pool);
+    else
+        wait_in_driver(worker);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void bide__worker_turn(bide__worker *worker, bide__turn turn)
+{
+    bide__pool *pool = worker->pool;
+    if (!bide__driver_wants_turn(&pool->driver, turn))
+        return;
+    pthread_mutex_lock(&pool->lock);
+    bool taken = pool->driver_taken;
+    pool->driver_taken = true;
+    pthread_mutex_unlock(&pool->lock);
+    if (taken)
+        return;
+
+    bide__driver_turn(&pool->driver, turn);
+    pthread_mutex_lock(&pool->lock);
+    pool->driver_taken = false;
+    bide__pool_call_help_locked(pool);
+    pthread_mutex_unlock(&pool->lock);
+}

@@ -1,0 +1,180 @@
+/* A loop's life, and the ways in which other threads reach it. */
+#include "runtime/loop.h"
+
+#include "core/alloc.h"
+
+#include <bide/panic.h>
+
+#include <errno.h>
+#include <sched.h>
+
+/* Under the lock, which keeps the loop alive for a thread that has no count. */
+static void notify_if_parked(bide__loop *loop)
+{
+    if (loop->parked) {
+        loop->parked = false;
+        bide__reactor_notify(loop->driver.reactor);
+    }
+}
+
+static __attribute__((__noinline__)) void post_to_inbox(bide__loop *loop, bide_job *job)
+{
+    pthread_mutex_lock(&loop->lock);
+    bool sealed = loop->sealed;
+    if (!sealed) {
+        bide__queue_push(&loop->inbox, job);
+        atomic_store_explicit(&loop->has_mail, true, memory_order_relaxed);
+        notify_if_parked(loop);
+    }
+    pthread_mutex_unlock(&loop->lock);
+    if (sealed)
+        bide__job_refuse(job);
+}
+
+static void submit_to_loop(bide_executor *executor, bide_job *job)
+{
+    bide__loop *loop = (bide__loop *)executor;
+    if (BIDE__UNLIKELY(bide__here.worker != loop))
+        post_to_inbox(loop, job);
+    else
+        bide__queue_push(&loop->ready, job);
+}
+
+static void unpark_loop(bide__driver *driver)
+{
+    bide__loop *loop = BIDE__OWNER(driver, bide__loop, driver);
+    pthread_mutex_lock(&loop->lock);
+    loop->nudged = true;
+    notify_if_parked(loop);
+    pthread_mutex_unlock(&loop->lock);
+}
+
+void bide__loop_collect(bide__loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    bide__queue_splice(&loop->ready, &loop->inbox);
+    atomic_store_explicit(&loop->has_mail, false, memory_order_relaxed);
+    pthread_mutex_unlock(&loop->lock);
+}
+
+bool bide__loop_fall_asleep(bide__loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    bool asleep = !loop->inbox.first && !loop->nudged && !loop->dropped;
+    loop->parked = asleep;
+    loop->nudged = false;
+    pthread_mutex_unlock(&loop->lock);
+    return asleep;
+}
+
+void bide__loop_wake_up(bide__loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    loop->parked = false;
+    pthread_mutex_unlock(&loop->lock);
+}
+
+static bool discard_loop_jobs(bide__loop *loop)
+{
+    bool any = false;
+    for (bide__loop_collect(loop); bide__queue_discard(&loop->ready); bide__loop_collect(loop))
+        any = true;
+    return any;
+}
+
+static void finish_loop(bide__loop *loop)
+{
+    if (loop->driver.virtual_time && !pthread_equal(loop->owner, pthread_self()))
+        bide_panic("a loop with virtual time must be dropped on the thread that made it");
+
+    /* A task that stays listed has been woken by a thread that is about to post it. */
+    discard_loop_jobs(loop);
+    while (bide__roster_cancel(&loop->base))
+        if (!discard_loop_jobs(loop))
+            sched_yield();
+
+    pthread_mutex_lock(&loop->lock);
+    loop->sealed = true;
+    pthread_mutex_unlock(&loop->lock);
+    discard_loop_jobs(loop);
+    bide__driver_close(&loop->driver);
+    if (loop->driver.virtual_time)
+        bide__virtual_clock_release();
+    bide__executor_end(&loop->base);
+}
+
+static void shut_down_loop(bide_executor *executor)
+{
+    bide__loop *loop = (bide__loop *)executor;
+    pthread_mutex_lock(&loop->lock);
+    bool driven = loop->claimed;
+    loop->dropped = loop->claimed = true;
+    if (driven)
+        notify_if_parked(loop);
+    else
+        loop->parked = false;
+    pthread_mutex_unlock(&loop->lock);
+    if (!driven)
+        finish_loop(loop);
+}
+
+bool bide__loop_claim(bide_executor *executor, bool adopt)
+{
+    bide__loop *loop = (bide__loop *)executor;
+    pthread_mutex_lock(&loop->lock);
+    bool owns = pthread_equal(loop->owner, pthread_self());
+    bool granted = !loop->claimed && (owns || (adopt && !loop->driver.virtual_time));
+    if (granted) {
+        loop->claimed = true;
+        loop->owner = pthread_self();
+    }
+    pthread_mutex_unlock(&loop->lock);
+    return granted;
+}
+
+void bide__loop_unclaim(bide__loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    bool dropped = loop->dropped;
+    loop->claimed = dropped;
+    pthread_mutex_unlock(&loop->lock);
+    if (dropped)
+        finish_loop(loop);
+}
+
+static void free_loop(bide_executor *executor)
+{
+    bide__loop *loop = (bide__loop *)executor;
+    bide__driver_free(&loop->driver);
+    pthread_mutex_destroy(&loop->lock);
+    BIDE__DELETE(loop);
+}
+
+bide_executor *bide_loop_new(const bide_loop_options *options)
+{
+    static const bide__executor_ops ops = {submit_to_loop, shut_down_loop, free_loop,
+                                           bide__loop_claim, bide__loop_drive};
+    bide__loop *loop = BIDE__NEW(bide__loop);
+    if (!loop) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    *loop = (bide__loop){.owner = pthread_self(), .driver.unpark = unpark_loop};
+    bide__executor_init(&loop->base, &ops, &loop->counters, 1);
+    pthread_mutex_init(&loop->lock, NULL);
+    BIDE__ATOMIC(loop->has_mail);
+    loop->base.isolate_panics = options && options->isolate_panics;
+    loop->driver.virtual_time = options && options->virtual_time;
+
+    if (loop->driver.virtual_time)
+        bide__virtual_clock_retain();
+    if (bide__driver_open(&loop->driver, &loop->base))
+        return &loop->base;
+
+    int failure = errno;
+    if (loop->driver.virtual_time)
+        bide__virtual_clock_release();
+    bide__executor_release(&loop->base);
+    errno = failure;
+    return NULL;
+}

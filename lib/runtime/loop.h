@@ -1,0 +1,65 @@
+/* The single-threaded loop.
+ *
+ * One thread at a time has claimed it, and only that thread touches `ready` and `pacer`. Its wakes
+ * go straight to `ready`; those of other threads, and of callbacks between two drives, go to the
+ * inbox. */
+#ifndef BIDE_RUNTIME_LOOP_H
+#define BIDE_RUNTIME_LOOP_H
+
+#include "runtime/driver.h"
+
+typedef struct bide__loop {
+    bide_executor base;
+    bide__counters counters;
+    bide__queue ready;
+    bide__pacer pacer;
+    bide__driver driver;
+
+    /* Whether the inbox has jobs. Written under the lock, and read without it after every job. */
+    _Alignas(BIDE__CACHE_LINE) atomic_bool has_mail;
+
+    pthread_mutex_t lock; /* for all below */
+    bide__queue inbox;
+    pthread_t owner;
+    bool claimed;
+    bool parked;  /* a thread sleeps in the reactor, and has not been notified */
+    bool nudged;  /* the next attempt to sleep must look again instead */
+    bool dropped; /* whoever has the claim must shut it down */
+    bool sealed;  /* it refuses jobs */
+} bide__loop;
+
+/* Reserves the loop for the calling thread, which must own it unless `adopt` is set. */
+bool bide__loop_claim(bide_executor *executor, bool adopt);
+
+/* Ends the claim. If the loop was dropped meanwhile, this shuts it down. The caller has a count. */
+void bide__loop_unclaim(bide__loop *loop);
+
+/* Starts the scope in which the claiming thread runs jobs. bide__executor_leave ends it. */
+static inline void bide__loop_enter(bide__loop *loop, bide__scope *outer)
+{
+    bide__executor_enter(&loop->base, outer);
+    bide__here.worker = loop;
+    bide__here.counters = &loop->counters;
+}
+
+/* Moves the inbox to the back of `ready`. */
+void bide__loop_collect(bide__loop *loop);
+
+/* The next job, or NULL. */
+static inline bide_job *bide__loop_next(bide__loop *loop)
+{
+    /* Relaxed: a hint. The jobs themselves pass through the lock. */
+    if (BIDE__UNLIKELY(atomic_load_explicit(&loop->has_mail, memory_order_relaxed)))
+        bide__loop_collect(loop);
+    return bide__queue_pop(&loop->ready);
+}
+
+/* Announces that the loop will sleep, unless there is a reason to look again. From then until
+ * bide__loop_wake_up, work that arrives notifies the reactor. */
+bool bide__loop_fall_asleep(bide__loop *loop);
+void bide__loop_wake_up(bide__loop *loop);
+
+/* The `drive` of a loop: see bide__executor_ops. */
+void bide__loop_drive(bide_executor *executor, struct bide__cell *cell, bide_duration limit);
+
+#endif

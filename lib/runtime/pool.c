@@ -1,0 +1,138 @@
+/* A pool's life. */
+#include "runtime/pool.h"
+
+#include "core/alloc.h"
+#include "sys/thread.h"
+
+#include <errno.h>
+#include <sched.h>
+
+static bool discard_shared_jobs(bide__pool *pool)
+{
+    for (bool any = false;; any = true) {
+        bide__queue jobs = {0};
+        pthread_mutex_lock(&pool->lock);
+        bide__queue_splice(&jobs, &pool->shared);
+        pthread_mutex_unlock(&pool->lock);
+        if (!bide__queue_discard(&jobs))
+            return any;
+    }
+}
+
+void bide__pool_finish(bide__pool *pool, bide__worker *self)
+{
+    for (size_t i = 0; i < pool->started; i++)
+        if (&pool->workers[i] != self)
+            pthread_join(pool->workers[i].thread, NULL);
+    for (size_t i = 0; i < pool->started; i++)
+        for (bide_job *job = NULL; (job = bide__ring_pop(&pool->workers[i].ring));)
+            bide__job_discard(job);
+
+    /* A task that stays listed has been woken by a thread that is about to submit it. */
+    discard_shared_jobs(pool);
+    while (bide__roster_cancel(&pool->base))
+        if (!discard_shared_jobs(pool))
+            sched_yield();
+
+    pthread_mutex_lock(&pool->lock);
+    pool->sealed = true;
+    pthread_mutex_unlock(&pool->lock);
+    discard_shared_jobs(pool);
+    bide__driver_close(&pool->driver);
+    bide__executor_end(&pool->base);
+}
+
+static void shut_down_pool(bide_executor *executor)
+{
+    bide__pool *pool = (bide__pool *)executor;
+    bide__pool_wake_all(pool);
+    const bide__scope *scope = bide__executor_scope(executor);
+    if (scope && scope->worker) {
+        ((bide__worker *)scope->worker)->reaps = true;
+        bide__executor_retain(executor);
+    } else {
+        bide__pool_finish(pool, NULL);
+    }
+}
+
+static void unpark_pool(bide__driver *driver)
+{
+    bide__reactor_notify(driver->reactor);
+}
+
+/* The workers, and then their counters, follow the pool in its allocation. */
+static size_t pool_size(size_t threads)
+{
+    return sizeof(bide__pool) + threads * (sizeof(bide__worker) + sizeof(bide__counters));
+}
+
+static void free_pool(bide_executor *executor)
+{
+    bide__pool *pool = (bide__pool *)executor;
+    bide__driver_free(&pool->driver);
+    pthread_cond_destroy(&pool->wakeup);
+    pthread_mutex_destroy(&pool->lock);
+    bide__free(pool, pool_size(executor->threads), _Alignof(bide__pool));
+}
+
+static bide__pool *pool_allocate(size_t threads, size_t cpus)
+{
+    static const bide__executor_ops ops = {
+        .submit = bide__pool_submit, .shut_down = shut_down_pool, .free = free_pool};
+    bide__pool *pool = bide__allocate(pool_size(threads), _Alignof(bide__pool));
+    if (!pool)
+        return NULL;
+    memset(pool, 0, pool_size(threads));
+    pool->workers = (void *)(pool + 1);
+    pool->max_spinners = cpus / 2;
+    pool->driver.unpark = unpark_pool;
+    bide__executor_init(&pool->base, &ops, (void *)(pool->workers + threads), threads);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->wakeup, NULL);
+    for (size_t i = 0; i < threads; i++) {
+        pool->workers[i].pool = pool;
+        bide__ring_init(&pool->workers[i].ring);
+    }
+    return pool;
+}
+
+/* Returns an errno value. */
+static int start_workers(bide__pool *pool)
+{
+    for (; pool->started < pool->base.threads; pool->started++) {
+        bide__worker *worker = &pool->workers[pool->started];
+        int failure = bide__thread_start(&worker->thread, bide__worker_main, worker);
+        if (failure)
+            return failure;
+    }
+    return 0;
+}
+
+bide_executor *bide_pool_new(const bide_pool_options *options)
+{
+    size_t cpus = bide__cpu_count();
+    size_t threads = options ? options->threads : 0;
+    if (threads > BIDE_MAX_THREADS) {
+        errno = EINVAL;
+        return NULL;
+    }
+    if (threads == 0)
+        threads = cpus < BIDE_MAX_THREADS ? cpus : BIDE_MAX_THREADS;
+    bide__pool *pool = pool_allocate(threads, cpus);
+    if (!pool) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    pool->base.isolate_panics = options && options->isolate_panics;
+
+    bool opened = bide__driver_open(&pool->driver, &pool->base);
+    int failure = opened ? start_workers(pool) : errno;
+    if (opened && !failure)
+        return &pool->base;
+    if (opened)
+        bide_executor_drop(&pool->base);
+    else
+        bide__executor_release(&pool->base);
+    errno = failure;
+    return NULL;
+}

@@ -1,0 +1,75 @@
+/* The work-stealing pool. pool.c has its life, worker.c what a worker does when awake, and idle.c
+ * how workers sleep and are woken.
+ *
+ * A job that a worker submits goes to that worker's ring. Those of other threads, and what a full
+ * ring sheds, go to the shared queue. */
+#ifndef BIDE_RUNTIME_POOL_H
+#define BIDE_RUNTIME_POOL_H
+
+#include "runtime/driver.h"
+#include "runtime/ring.h"
+
+typedef struct bide__worker {
+    _Alignas(BIDE__CACHE_LINE) bide__ring ring;
+
+    /* The rest is for the worker's own thread. */
+    _Alignas(BIDE__CACHE_LINE) struct bide__pool *pool;
+    const bide_job *running; /* only compared: it may be gone */
+    bide__pacer pacer;
+    unsigned until_shared; /* jobs until the shared queue has its turn */
+    bool reaps; /* the pool was dropped on this thread, which shuts it down as it exits */
+    pthread_t thread;
+} bide__worker;
+
+typedef struct bide__pool {
+    bide_executor base;
+    bide__driver driver;
+    bide__worker *workers; /* base.threads of them */
+    size_t started;
+    size_t max_spinners;
+
+    _Alignas(BIDE__CACHE_LINE) atomic_size_t searching; /* workers that look for a job */
+    atomic_size_t idle;                                 /* changed under the lock */
+
+    _Alignas(BIDE__CACHE_LINE) atomic_size_t shared_count; /* changed under the lock */
+    pthread_mutex_t lock;                                  /* for all below */
+    bide__queue shared;
+    bool sealed; /* it refuses jobs */
+    pthread_cond_t wakeup;
+    size_t sleepers;    /* idle workers that wait for `wakeup` */
+    size_t permits;     /* signals that no worker has taken yet */
+    bool driver_taken;  /* a worker waits in the driver, or serves it */
+    bool driver_parked; /* an idle worker waits in it */
+} bide__pool;
+
+/* A worker's thread, and the pool's `submit`. */
+void *bide__worker_main(void *worker);
+void bide__pool_submit(bide_executor *executor, bide_job *job);
+
+/* Joins the workers but `self`, which may be NULL, and ends all tasks. */
+void bide__pool_finish(bide__pool *pool, bide__worker *self);
+
+/* Has an idle worker search, unless one is searching already. The second needs the lock. */
+void bide__pool_call_help(bide__pool *pool);
+void bide__pool_call_help_locked(bide__pool *pool);
+
+/* The same after a job was pushed to a ring, cheap if nobody is idle. */
+static inline void bide__pool_offer_work(bide__pool *pool)
+{
+    if (BIDE__UNLIKELY(atomic_load(&pool->idle) > 0) && atomic_load(&pool->searching) == 0)
+        bide__pool_call_help(pool);
+}
+
+/* Wakes all workers of a closed pool. */
+void bide__pool_wake_all(bide__pool *pool);
+
+/* A worker that has run out of jobs starts searching. It then either finds one or rests; from a
+ * rest it comes back searching. */
+void bide__worker_start_search(bide__worker *worker);
+void bide__worker_found_job(bide__worker *worker);
+void bide__worker_rest(bide__worker *worker);
+
+/* Serves the timers and the I/O between two jobs, unless another worker does. */
+void bide__worker_turn(bide__worker *worker, bide__turn turn);
+
+#endif
