@@ -7,6 +7,12 @@
 #define RUNNING_ON_VALGRIND 0
 #endif
 
+#ifdef SANITIZED
+enum { NATIVE_DIVISOR = 5 };
+#else
+enum { NATIVE_DIVISOR = 1 };
+#endif
+
 enum { SECONDS_PER_TEST = 20, SLOWDOWN = 5 };
 
 static Suite *suite;
@@ -18,7 +24,7 @@ bool under_valgrind(void)
 
 size_t scaled(size_t n)
 {
-    size_t divisor = under_valgrind() ? 20 : BIDE_TESTS_SANITIZED ? 5 : 1;
+    size_t divisor = under_valgrind() ? 20 : NATIVE_DIVISOR;
     return n > divisor ? n / divisor : 1;
 }
 
