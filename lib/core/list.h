@@ -36,6 +36,18 @@ static inline void bide__list_append(bide__link *list, bide__link *link)
     list->previous = link;
 }
 
+/* Moves all members of `more` to the back of `list`. */
+static inline void bide__list_splice(bide__link *list, bide__link *more)
+{
+    if (bide__list_is_empty(more))
+        return;
+    more->next->previous = list->previous;
+    list->previous->next = more->next;
+    more->previous->next = list;
+    list->previous = more->previous;
+    bide__list_init(more);
+}
+
 static inline void bide__unlink(bide__link *link)
 {
     link->previous->next = link->next;

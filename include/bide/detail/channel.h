@@ -1,0 +1,80 @@
+/* The typing of a channel's ends and items, and the functions behind its macros. */
+#ifndef BIDE_DETAIL_CHANNEL_H
+#define BIDE_DETAIL_CHANNEL_H
+
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+typedef struct bide__channel bide__channel;
+struct bide__is_sender;
+struct bide__is_receiver;
+enum { BIDE__KIND_SENDER = 5, BIDE__KIND_RECEIVER = 6 };
+
+#define BIDE__CHANNEL(end, fits, message) \
+    (BIDE__REQUIRE(fits, message), (bide__channel *)(void *)(end))
+#define BIDE__AS_SENDER(end) \
+    BIDE__CHANNEL(end, BIDE__KIND(end) == BIDE__KIND_SENDER, "expected a sender")
+#define BIDE__AS_RECEIVER(end) \
+    BIDE__CHANNEL(end, BIDE__KIND(end) == BIDE__KIND_RECEIVER, "expected a receiver")
+#define BIDE__AS_END(end)                                                                         \
+    BIDE__CHANNEL(end,                                                                            \
+                  BIDE__KIND(end) == BIDE__KIND_SENDER || BIDE__KIND(end) == BIDE__KIND_RECEIVER, \
+                  "expected a sender or a receiver")
+
+#define BIDE__CHANNEL_NEW(sender, receiver, capacity, destroy)                        \
+    (BIDE__REQUIRE(BIDE__KIND(*(sender)) == BIDE__KIND_SENDER &&                      \
+                       BIDE__KIND(*(receiver)) == BIDE__KIND_RECEIVER,                \
+                   "expected the address of a sender, then that of a receiver"),      \
+     BIDE__REQUIRE(BIDE__SAME_TYPE(BIDE__VALUE(*(sender)), BIDE__VALUE(*(receiver))), \
+                   "the two ends are for items of different types"),                  \
+     bide_detail_channel_new((sender), (receiver), (capacity),                        \
+                             BIDE__LAYOUT(BIDE__VALUE(*(sender))), destroy))
+
+// clang-format off
+#define BIDE__IS_NUMBER(value)                                                                  \
+    _Generic((value), _Bool: 1, char: 1, signed char: 1, unsigned char: 1, short: 1,            \
+             unsigned short: 1, int: 1, unsigned: 1, long: 1, unsigned long: 1, long long: 1,   \
+             unsigned long long: 1, float: 1, double: 1, long double: 1, default: 0)
+
+/* Whether C assigns `value` to a T without a diagnostic. Compilers only warn of a wrong pointer, so
+ * this asks for the type of a conditional, which is T just if the pointer fits. */
+#define BIDE__FITS(T, value)                                                                    \
+    (BIDE__IS_NUMBER(*(T *)0) ? BIDE__IS_NUMBER(value)                                          \
+                              : !BIDE__IS_NUMBER(value) &&                                      \
+                                (_Generic(1 ? *(T *)0 : (value), T: 1, default: 0) ||           \
+                                 _Generic((value), void *: 1, default: 0)))
+
+#define BIDE__ITEM(sender, ...)                                                                 \
+    (BIDE__REQUIRE(BIDE__FITS(BIDE__VALUE(sender), (__VA_ARGS__)),                              \
+                   "the item does not have the type of the channel"),                           \
+     BIDE__TEMPORARY(BIDE__VALUE(sender), __VA_ARGS__))
+
+#define BIDE__ITEM_AT(sender, item)                                                             \
+    (BIDE__REQUIRE(_Generic((item), BIDE__VALUE(sender) *: 1, BIDE__VALUE(sender) const *: 1,   \
+                            default: 0),                                                        \
+                   "the item does not have the type of the channel"),                           \
+     (item))
+// clang-format on
+
+BIDE__MUST_USE bide_error *bide_detail_channel_new(void *sender, void *receiver, size_t capacity,
+                                                   size_t size, size_t align,
+                                                   void (*destroy)(void *item));
+void bide_detail_channel_close(bide__channel *channel);
+bool bide_detail_channel_is_closed(bide__channel *channel);
+size_t bide_detail_channel_count(bide__channel *channel);
+BIDE__MUST_USE void *bide_detail_sender_clone(bide__channel *channel);
+void bide_detail_sender_drop(bide__channel *channel);
+BIDE__MUST_USE void *bide_detail_receiver_clone(bide__channel *channel);
+void bide_detail_receiver_drop(bide__channel *channel);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_send(bide__channel *channel, void *item);
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_send_from(bide__channel *channel,
+                                                            const void *item);
+BIDE__MUST_USE bide_error *bide_detail_try_send(bide__channel *channel, void *item);
+BIDE__MUST_USE bide_error *bide_detail_try_send_from(bide__channel *channel, const void *item);
+BIDE__MUST_USE void *bide_detail_receive(bide__channel *channel);
+BIDE__MUST_USE bide_error *bide_detail_try_receive(bide__channel *channel, void *out);
+
+BIDE__END_DECLS
+
+#endif

@@ -1,0 +1,40 @@
+/* Events: a flag that any number of tasks can wait for, such as "time to shut down".
+ *
+ * Any thread may call these, on any executor or on none, but not a signal handler. What a thread
+ * wrote before it set the event is visible to those who see it set. All accept NULL. */
+#ifndef BIDE_EVENT_H
+#define BIDE_EVENT_H
+
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+/* A flag that stays set until it is reset. */
+typedef struct bide_event bide_event;
+
+/* Makes an event that is not set. Without memory it returns NULL and sets errno. */
+bide_event *bide_event_new(void);
+
+/* Returns `event` with one more count. */
+bide_event *bide_event_clone(bide_event *event);
+
+/* Gives up one count. If that was the last and the event is not set, nobody can set it any more, so
+ * its waits fail with BIDE_ERR_CLOSED. */
+void bide_event_drop(bide_event *event);
+
+/* Sets the event. Every wait that is pending finishes, even if a reset follows before its poll. */
+void bide_event_set(bide_event *event);
+
+/* Makes later waits wait again. */
+void bide_event_reset(bide_event *event);
+
+/* Whether the event is set: bide_event_wait for plain code. */
+bool bide_event_is_set(bide_event *event);
+
+/* Gives unit once the event is set. It waits from its first poll on. Cancelling it changes nothing.
+ */
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_event_wait(bide_event *event);
+
+BIDE__END_DECLS
+
+#endif

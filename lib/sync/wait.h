@@ -1,0 +1,158 @@
+/* The wait list under channels, locks, events and groups: a queue for permits, served in order.
+ *
+ * A permit stands for a lock, an item, room for an item or a finished task. A waiter is granted its
+ * permits before it is woken, so nobody can overtake it, but what they stand for stays where it is
+ * until the waiter's own poll takes it. Cancelling a waiter thus only has to pass its permits on.
+ *
+ * The lists of one object share a monitor: the object's lock, its count, and the wakes that are put
+ * off until the lock is released. Unless it says otherwise, a function here needs that lock held.
+ */
+#ifndef BIDE_SYNC_WAIT_H
+#define BIDE_SYNC_WAIT_H
+
+#include "core/list.h"
+#include "core/scope.h"
+#include "sys/lock.h"
+
+typedef struct bide__monitor {
+    bide__lock lock;
+    size_t holders;        /* the object is destroyed by an unlock that finds none */
+    bide_waker first_wake; /* most sections wake one waiter at most */
+    bide__link more_wakes; /* the waiters to wake after that one */
+    void (*destroy)(struct bide__monitor *monitor);
+} bide__monitor;
+
+typedef enum bide__verdict {
+    BIDE__WAITING,
+    BIDE__GRANTED, /* with its permits */
+    BIDE__PASSED,  /* without permits: what it waited for has happened */
+    BIDE__REFUSED  /* what it waited for will not happen */
+} bide__verdict;
+
+typedef struct bide__wait_list {
+    bide__link waiters;
+    size_t permits;        /* those that are not granted to anyone */
+    bide__verdict verdict; /* anything but BIDE__WAITING is what all comers get */
+} bide__wait_list;
+
+/* Part of a future. All zero but for `permits` is one that has not come yet. */
+typedef struct bide__waiter {
+    bide__link link; /* in a wait list while it waits, then among the wakes until it is woken */
+    bide_waker waker;
+    size_t permits;
+    bide__verdict verdict;
+    bool
+        inside; /* it has queued, and is a holder. Only its future uses this, so without the lock */
+} bide__waiter;
+
+/* Needs no lock. */
+void bide__monitor_init(bide__monitor *monitor, size_t holders,
+                        void (*destroy)(bide__monitor *monitor));
+void bide__wait_list_init(bide__wait_list *list, size_t permits);
+
+void bide__monitor_unlock_slowly(bide__monitor *monitor);
+void bide__waiter_renew(bide__monitor *monitor, bide__waiter *waiter, bide_waker waker);
+
+static inline void bide__monitor_lock(bide__monitor *monitor)
+{
+    bide__lock_acquire(&monitor->lock);
+}
+
+/* Unlocks, wakes those who were served, and destroys the object if it has no holder left. */
+static inline void bide__monitor_unlock(bide__monitor *monitor)
+{
+    if (BIDE__UNLIKELY(!monitor->holders || !bide__list_is_empty(&monitor->more_wakes))) {
+        bide__monitor_unlock_slowly(monitor);
+        return;
+    }
+    bide_waker waker = monitor->first_wake;
+    monitor->first_wake.vtable = NULL;
+    bide__lock_release(&monitor->lock);
+    bide_waker_wake(waker);
+}
+
+/* Take the lock themselves, to add a holder and to remove one. */
+void bide__monitor_retain(bide__monitor *monitor);
+void bide__monitor_release(bide__monitor *monitor);
+
+static inline void bide__serve(bide__monitor *monitor, bide__waiter *waiter, bide__verdict verdict)
+{
+    bide__unlink(&waiter->link);
+    waiter->verdict = verdict;
+    if (BIDE__UNLIKELY(monitor->first_wake.vtable))
+        bide__list_append(&monitor->more_wakes, &waiter->link);
+    else
+        monitor->first_wake = bide_waker_take(&waiter->waker);
+}
+
+/* Adds permits, and grants them to the first waiters as far as they go. */
+static inline void bide__give(bide__monitor *monitor, bide__wait_list *list, size_t permits)
+{
+    list->permits += permits;
+    while (!bide__list_is_empty(&list->waiters)) {
+        bide__waiter *first = BIDE__OWNER(list->waiters.next, bide__waiter, link);
+        if (first->permits > list->permits)
+            break;
+        list->permits -= first->permits;
+        bide__serve(monitor, first, BIDE__GRANTED);
+    }
+}
+
+/* Gives `verdict` to all who wait and all who come. BIDE__WAITING lets comers queue again. */
+void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict);
+
+/* What a comer gets without queueing. */
+static inline bide__verdict bide__try_wait(bide__wait_list *list, size_t permits)
+{
+    if (BIDE__UNLIKELY(list->verdict != BIDE__WAITING))
+        return list->verdict;
+    if (list->permits < permits || !bide__list_is_empty(&list->waiters))
+        return BIDE__WAITING;
+    list->permits -= permits;
+    return BIDE__GRANTED;
+}
+
+/* Takes a waiter that is inside out of whichever list it is in. */
+static inline void bide__waiter_leave(bide__monitor *monitor, bide__waiter *waiter)
+{
+    if (bide__is_linked(&waiter->link))
+        bide__unlink(&waiter->link);
+    waiter->inside = false;
+    monitor->holders--;
+}
+
+/* One poll of a waiter. It may let go of the lock for a moment, to clone the waker. */
+static inline bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *list,
+                                       bide__waiter *waiter, bide_context *cx)
+{
+    if (!waiter->inside) {
+        bide__verdict verdict = bide__try_wait(list, waiter->permits);
+        if (verdict != BIDE__WAITING)
+            return verdict;
+        bide__list_append(&list->waiters, &waiter->link);
+        waiter->inside = true;
+        monitor->holders++;
+    }
+    if (waiter->verdict == BIDE__WAITING && !bide_waker_same(waiter->waker, cx->waker))
+        bide__waiter_renew(monitor, waiter, cx->waker);
+    if (waiter->verdict == BIDE__WAITING)
+        return BIDE__WAITING;
+
+    bide__waiter_leave(monitor, waiter);
+    /* A refusal also voids the permits that were granted but not yet collected. */
+    return waiter->verdict == BIDE__GRANTED && list->verdict == BIDE__REFUSED ? BIDE__REFUSED
+                                                                              : waiter->verdict;
+}
+
+void bide__waiter_cancel(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter);
+
+/* For the future's drop, without the lock. It touches the object only if the waiter is inside. */
+static inline void bide__waiter_drop(bide__monitor *monitor, bide__wait_list *list,
+                                     bide__waiter *waiter)
+{
+    if (waiter->inside)
+        bide__waiter_cancel(monitor, list, waiter);
+    bide_waker_drop(waiter->waker);
+}
+
+#endif

@@ -1,0 +1,50 @@
+/* A lock for sections of a few dozen instructions that run no user code and make no system call.
+ *
+ * Unlike a mutex it keeps no record of who waits, so unlocking is a plain store, and a lock with
+ * its unlock costs one atomic instruction instead of two. A thread that finds it taken stays away
+ * for longer and longer, which also lets the holder work on in its own cache. docs/sync.md has what
+ * that gains. */
+#ifndef BIDE_SYS_LOCK_H
+#define BIDE_SYS_LOCK_H
+
+#include "sys/annotate.h"
+#include "sys/compiler.h"
+
+#include <stdatomic.h>
+
+typedef struct bide__lock {
+    atomic_uint taken;
+} bide__lock;
+
+void bide__lock_contended(bide__lock *lock);
+
+static inline void bide__lock_init(bide__lock *lock)
+{
+    atomic_init(&lock->taken, 0);
+    BIDE__ATOMIC(lock->taken);
+}
+
+/* Before the memory of a lock is freed. */
+static inline void bide__lock_retire(bide__lock *lock)
+{
+    (void)lock;
+    BIDE__FORGET(lock);
+}
+
+static inline void bide__lock_acquire(bide__lock *lock)
+{
+    /* Acquire: the holder must see what the one before wrote ahead of its release. */
+    if (BIDE__UNLIKELY(atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire)))
+        bide__lock_contended(lock);
+    BIDE__HAPPENS_AFTER(lock);
+}
+
+/* The next holder may free the lock before this returns. */
+static inline void bide__lock_release(bide__lock *lock)
+{
+    BIDE__HAPPENS_BEFORE(lock);
+    /* Release: pairs with the exchange of the next holder. */
+    atomic_store_explicit(&lock->taken, 0, memory_order_release);
+}
+
+#endif
