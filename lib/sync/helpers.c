@@ -1,0 +1,246 @@
+/* A helper that retires joins the one that retired before it, and exit() joins the last. So at most
+ * one finished thread is ever left unjoined, and none at exit, where a leak checker would see it.
+ */
+#include "sync/helpers.h"
+
+#include "core/error.h"
+#include "sys/clock.h"
+#include "sys/latch.h"
+#include "sys/thread.h"
+
+#include <bide/alloc.h>
+#include <bide/blocking.h>
+#include <bide/executor.h>
+
+enum { DEFAULT_THREADS = 128, DEFAULT_IDLE_SECONDS = 10, EXIT_PATIENCE_SECONDS = 2 };
+
+/* On the stack of an idle helper. Its latch is opened under the lock, so it cannot be gone yet. */
+typedef struct sleeper {
+    bide__link link;
+    bide__latch latch;
+} sleeper;
+
+static struct {
+    pthread_mutex_t lock;
+    bide_blocking_options options;
+    bide__link queue, sleepers;
+    size_t queued;
+    size_t threads;
+    size_t running; /* helpers that are in an errand's `run` */
+    size_t
+        summoned; /* helpers that have been started or roused, and are yet to look at the queue */
+    pthread_t retired;
+    bool has_retired;
+    bool watches_forks;
+    bide__latch *exiting; /* exit() waits at this until the only helpers left are running */
+} helpers = {.lock = PTHREAD_MUTEX_INITIALIZER,
+             .queue = {&helpers.queue, &helpers.queue},
+             .sleepers = {&helpers.sleepers, &helpers.sleepers}};
+
+static size_t thread_limit(void)
+{
+    return helpers.options.threads ? helpers.options.threads : DEFAULT_THREADS;
+}
+
+static int64_t real_deadline(bide_duration wait)
+{
+    return bide_instant_add((bide_instant){bide__real_now()}, wait).ns;
+}
+
+static void lock_helpers(void)
+{
+    pthread_mutex_lock(&helpers.lock);
+}
+
+static void unlock_helpers(void)
+{
+    if (helpers.exiting && helpers.threads == helpers.running) {
+        bide__latch_open(helpers.exiting);
+        helpers.exiting = NULL;
+    }
+    pthread_mutex_unlock(&helpers.lock);
+}
+
+/* The latest to fall asleep, so that the helpers that are not needed stay idle and retire. */
+static void rouse_one(void)
+{
+    sleeper *latest = BIDE__OWNER(helpers.sleepers.previous, sleeper, link);
+    bide__unlink(&latest->link);
+    helpers.summoned++;
+    bide__latch_open(&latest->latch);
+}
+
+static void rouse_all(void)
+{
+    while (!bide__list_is_empty(&helpers.sleepers))
+        rouse_one();
+}
+
+/* Returns whether the helper was roused before its time was up. */
+static bool doze(void)
+{
+    sleeper self = {0};
+    bide_duration idle = helpers.options.idle;
+    bide__list_append(&helpers.sleepers, &self.link);
+    unlock_helpers();
+    bide__latch_wait(&self.latch, real_deadline(idle.ns ? idle : BIDE_SEC(DEFAULT_IDLE_SECONDS)));
+    lock_helpers();
+    if (bide__is_linked(&self.link)) {
+        bide__unlink(&self.link);
+        return false;
+    }
+    helpers.summoned--;
+    return true;
+}
+
+static void run_errand(bide__errand *errand)
+{
+    helpers.queued--;
+    helpers.running++;
+    unlock_helpers();
+    errand->run(errand);
+
+    lock_helpers();
+    helpers.running--;
+    unlock_helpers();
+    errand->finish(errand);
+    /* An idle helper keeps no memory, and so has none to hand to the allocator during exit(). */
+    bide_trim_cache();
+    lock_helpers();
+}
+
+static void *run_helper(void *unused)
+{
+    lock_helpers();
+    helpers.summoned--;
+    for (bool wanted = true; helpers.threads <= thread_limit();) {
+        bide__link *next = bide__list_pop(&helpers.queue);
+        if (!next && (!wanted || helpers.exiting))
+            break;
+        if (next)
+            run_errand(BIDE__OWNER(next, bide__errand, link));
+        wanted = next || doze();
+    }
+    helpers.threads--;
+    bool has_predecessor = helpers.has_retired;
+    pthread_t predecessor = helpers.retired;
+    helpers.retired = pthread_self();
+    helpers.has_retired = true;
+    unlock_helpers();
+    if (has_predecessor)
+        pthread_join(predecessor, NULL);
+    return unused;
+}
+
+/* Finds a helper for each queued errand, as far as the limit allows. Returns an errno value. */
+static int summon(void)
+{
+    while (helpers.summoned < helpers.queued) {
+        if (!bide__list_is_empty(&helpers.sleepers)) {
+            rouse_one();
+            continue;
+        }
+        if (helpers.threads >= thread_limit())
+            break;
+        pthread_t thread;
+        int failure = bide__thread_start(&thread, run_helper, NULL);
+        if (failure)
+            return failure;
+        helpers.threads++;
+        helpers.summoned++;
+    }
+    return 0;
+}
+
+/* The child of a fork has none of the threads, and must not repeat its parent's errands. */
+static void forget_helpers(void)
+{
+    while (bide__list_pop(&helpers.queue)) {
+    }
+    bide__list_init(&helpers.sleepers);
+    helpers.queued = helpers.threads = helpers.running = helpers.summoned = 0;
+    helpers.has_retired = false;
+    helpers.exiting = NULL;
+    unlock_helpers();
+}
+
+static bool queue_is_full(void)
+{
+    size_t unfinished = helpers.running + helpers.queued;
+    return helpers.options.queue && unfinished >= thread_limit() &&
+           unfinished - thread_limit() >= helpers.options.queue;
+}
+
+bide_error *bide__helpers_submit(bide__errand *errand)
+{
+    BIDE__STATIC_ERROR(full, BIDE_ERR_LIMIT, "the queue of blocking jobs is full");
+
+    lock_helpers();
+    if (!helpers.watches_forks)
+        helpers.watches_forks = pthread_atfork(lock_helpers, unlock_helpers, forget_helpers) == 0;
+    if (!helpers.watches_forks || queue_is_full()) {
+        bide_error *error = helpers.watches_forks ? &full : &bide__no_memory;
+        unlock_helpers();
+        return error;
+    }
+    bide__list_append(&helpers.queue, &errand->link);
+    helpers.queued++;
+    int failure = summon();
+    bool stranded = helpers.threads == 0;
+    if (stranded) {
+        bide__unlink(&errand->link);
+        helpers.queued--;
+    }
+    unlock_helpers();
+    return stranded ? bide_error_from_errno(failure, "cannot start a thread for blocking jobs")
+                    : NULL;
+}
+
+bool bide__helpers_withdraw(bide__errand *errand)
+{
+    lock_helpers();
+    bool queued = bide__is_linked(&errand->link);
+    if (queued) {
+        bide__unlink(&errand->link);
+        helpers.queued--;
+    }
+    unlock_helpers();
+    return queued;
+}
+
+bide_error *bide_blocking_configure(const bide_blocking_options *options)
+{
+    bide_blocking_options chosen = options ? *options : (bide_blocking_options){0};
+    if (chosen.threads > BIDE_MAX_THREADS)
+        return bide__error(BIDE_ERR_LIMIT, "blocking jobs can have at most %d threads, not %zu",
+                           BIDE_MAX_THREADS, chosen.threads);
+    if (chosen.idle.ns < 0)
+        return bide__error(BIDE_ERR_INVALID, "the idle time of a helper thread cannot be negative");
+    lock_helpers();
+    helpers.options = chosen;
+    rouse_all();
+    summon(); /* if no more threads start, those that there are will get through the queue */
+    unlock_helpers();
+    return NULL;
+}
+
+/* The wait has a limit because an errand's `finish` runs user code, which may even have called
+ * exit() itself. */
+__attribute__((__destructor__)) static void retire_helpers_at_exit(void)
+{
+    bide__latch retired = {0};
+    lock_helpers();
+    helpers.exiting = &retired;
+    rouse_all();
+    unlock_helpers();
+    bide__latch_wait(&retired, real_deadline(BIDE_SEC(EXIT_PATIENCE_SECONDS)));
+
+    lock_helpers();
+    helpers.exiting = NULL;
+    bool has_last = helpers.has_retired;
+    pthread_t last = helpers.retired;
+    helpers.has_retired = false;
+    unlock_helpers();
+    if (has_last)
+        pthread_join(last, NULL);
+}
