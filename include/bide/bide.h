@@ -5,11 +5,17 @@
 
 #include <bide/alloc.h>
 #include <bide/async.h>
+#include <bide/blocking.h>
+#include <bide/channel.h>
 #include <bide/clock.h>
+#include <bide/collect.h>
 #include <bide/combine.h>
 #include <bide/error.h>
+#include <bide/event.h>
 #include <bide/executor.h>
 #include <bide/future.h>
+#include <bide/group.h>
+#include <bide/lock.h>
 #include <bide/net.h>
 #include <bide/panic.h>
 #include <bide/poll.h>

@@ -6,7 +6,8 @@
  * children.
  *
  * A join or a select takes 1 to 16 futures of any types, and discards their values. Wrap a child in
- * bide_into to keep its value, and in bide_catch to keep its error. */
+ * bide_into to keep its value, and in bide_catch to keep its error. For arrays, see
+ * <bide/collect.h>. */
 #ifndef BIDE_COMBINE_H
 #define BIDE_COMBINE_H
 
@@ -37,6 +38,19 @@ BIDE__BEGIN_DECLS
 /* Like bide_select, but it starts at a random child and rotates with each poll, so none starves. */
 #define bide_select_fair(...) bide_detail_select(BIDE__CHILDREN(__VA_ARGS__), true)
 
+/* bide_annotate(future, format, ...) gives the result of `future`, and puts the printf-style text
+ * in front of its error as bide_error_wrap does. The text is formatted now, and also shows in
+ * dumps. */
+#define bide_annotate(future, ...) \
+    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_annotate(BIDE__AS_FUTURE(future), __VA_ARGS__))
+
+/* Waits for `future`, then for `cleanup`, whose value it discards. Gives the error of `future` if
+ * it failed, else that of `cleanup`, else the value of `future`. Cancelling cannot wait, so it
+ * drops `cleanup` unfinished, and only the ASYNC_FINALLY of that runs. */
+#define bide_finally(future, cleanup)                       \
+    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_finally( \
+        BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), BIDE__AS_FUTURE(cleanup)))
+
 #define BIDE__CHILDREN(...) \
     (struct bide_future *[]){BIDE__MAP(BIDE__AS_FUTURE, __VA_ARGS__)}, BIDE__COUNT(__VA_ARGS__)
 
@@ -48,6 +62,10 @@ BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_join(struct bide_future **chil
                                                        bool fail_fast);
 BIDE__MUST_USE BIDE_FUTURE(size_t) bide_detail_select(struct bide_future **children, size_t count,
                                                       bool fair);
+BIDE__MUST_USE void *bide_detail_annotate(struct bide_future *future, const char *format, ...)
+    BIDE__PRINTF(2, 3);
+BIDE__MUST_USE void *bide_detail_finally(struct bide_future *future, size_t size, size_t align,
+                                         struct bide_future *cleanup);
 
 BIDE__END_DECLS
 

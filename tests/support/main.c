@@ -7,12 +7,6 @@
 #define RUNNING_ON_VALGRIND 0
 #endif
 
-#ifdef SANITIZED
-enum { NATIVE_DIVISOR = 5 };
-#else
-enum { NATIVE_DIVISOR = 1 };
-#endif
-
 enum { SECONDS_PER_TEST = 20, SLOWDOWN = 5 };
 
 static Suite *suite;
@@ -24,7 +18,7 @@ bool under_valgrind(void)
 
 size_t scaled(size_t n)
 {
-    size_t divisor = under_valgrind() ? 20 : NATIVE_DIVISOR;
+    size_t divisor = under_valgrind() ? 20 : BIDE_TESTS_SANITIZED ? 5 : 1;
     return n > divisor ? n / divisor : 1;
 }
 

@@ -21,7 +21,7 @@ endfunction()
 file(GLOB support_sources CONFIGURE_DEPENDS ${bide_tests_dir}/support/*.c)
 add_library(bide_test_support STATIC ${support_sources})
 bide_test_flags(bide_test_support)
-target_compile_definitions(bide_test_support PRIVATE $<$<BOOL:${BIDE_SANITIZE}>:SANITIZED>)
+target_compile_definitions(bide_test_support PRIVATE BIDE_TESTS_SANITIZED=$<BOOL:${BIDE_SANITIZE}>)
 
 # bide_add_test_program(name library sources...) links sources, the support code and `library`.
 function(bide_add_test_program target library)

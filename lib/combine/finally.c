@@ -1,0 +1,68 @@
+/* bide_finally: keeps the result of one future while a second one runs. */
+#include "core/future.h"
+
+#include <bide/combine.h>
+
+/* The value follows, at its own alignment. */
+struct finally {
+    bide_future base;
+    bide_future *body, *cleanup; /* each NULL once finished */
+    bide_result result;          /* of the body */
+    size_t size, align;          /* of the whole */
+};
+
+static bide_status poll_finally(void *future, bide_context *cx, bide_result *out)
+{
+    struct finally *self = future;
+    bide_result cleaned = bide_result_discard();
+    if ((self->body && bide__poll_child(&self->body, cx, &self->result) == BIDE_PENDING) ||
+        bide__poll_child(&self->cleanup, cx, &cleaned) == BIDE_PENDING)
+        return BIDE_PENDING;
+
+    if (self->result.bide__error) {
+        bide_result_drop(&cleaned);
+        return bide_result_set_error(out, bide_result_take_error(&self->result));
+    }
+    if (cleaned.bide__error)
+        return bide_result_set_error(out, cleaned.bide__error);
+    bide_result kept = self->result;
+    self->result = bide_result_discard();
+    return bide_detail_result_set(out, kept.bide__place, kept.bide__size, kept.bide__destroy);
+}
+
+static void drop_finally(void *future)
+{
+    struct finally *self = future;
+    bide__drop(self->body);
+    bide__drop(self->cleanup);
+    bide_result_drop(&self->result);
+    bide__free(self, self->size, self->align);
+}
+
+static void describe_finally(const void *future, bide_trace *trace)
+{
+    const struct finally *self = future;
+    bide_trace_note(trace, "finally%s", self->body ? "" : ", cleaning up");
+    bide_detail_trace_child(trace, self->body ? self->body : self->cleanup);
+}
+
+void *bide_detail_finally(bide_future *future, size_t size, size_t align, bide_future *cleanup)
+{
+    static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_finally,
+                                              .drop = drop_finally, .describe = describe_finally};
+    align = bide__max_size(align, _Alignof(struct finally));
+    size_t offset = bide__align_up(sizeof(struct finally), align);
+    struct finally *self = bide__allocate(offset + size, align);
+    if (!self) {
+        bide__drop_because(future, &bide__no_memory);
+        bide__drop_because(cleanup, &bide__no_memory);
+        return &bide__no_memory_future;
+    }
+    *self = (struct finally){.base = {&vtable},
+                             .body = bide__adopt(future),
+                             .cleanup = bide__adopt(cleanup),
+                             .result = bide_detail_result((char *)self + offset, size),
+                             .size = offset + size,
+                             .align = align};
+    return self;
+}

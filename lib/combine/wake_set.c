@@ -1,0 +1,130 @@
+#include "combine/wake_set.h"
+
+#include "core/alloc.h"
+#include "sys/count.h"
+#include "sys/lock.h"
+
+typedef struct slot {
+    bide__wake_set *set;
+    struct slot *next; /* NULL unless it is due; the last one points to itself */
+} slot;
+
+struct bide__wake_set {
+    bide__count count; /* the collection and the wakers */
+    size_t children;
+    bide__lock lock; /* for the rest, and the slots' `next` */
+    bide_waker parent;
+    size_t due;
+    slot *first, *last;
+    slot slots[];
+};
+
+static size_t set_size(size_t children)
+{
+    return sizeof(bide__wake_set) + children * sizeof(slot);
+}
+
+static void release_set(bide__wake_set *set)
+{
+    if (bide__count_down(&set->count)) {
+        bide__lock_retire(&set->lock);
+        bide__free(set, set_size(set->children), _Alignof(bide__wake_set));
+    }
+}
+
+static void *clone_slot(void *data)
+{
+    bide__count_up(&((slot *)data)->set->count);
+    return data;
+}
+
+static void drop_slot(void *data)
+{
+    release_set(((slot *)data)->set);
+}
+
+/* Queues the child, and returns the waker to wake for it. */
+static bide_waker make_due(slot *self)
+{
+    bide__wake_set *set = self->set;
+    bide__lock_acquire(&set->lock);
+    if (!self->next) {
+        if (set->due++)
+            set->last->next = self;
+        else
+            set->first = self;
+        set->last = self->next = self;
+    }
+    bide_waker parent = bide_waker_take(&set->parent);
+    bide__lock_release(&set->lock);
+    return parent;
+}
+
+static void wake_slot_by_ref(void *data)
+{
+    bide_waker_wake(make_due(data));
+}
+
+static void wake_slot(void *data)
+{
+    bide_waker parent = make_due(data);
+    drop_slot(data);
+    bide_waker_wake(parent);
+}
+
+bide__wake_set *bide__wake_set_new(size_t count)
+{
+    bide__wake_set *set = bide__allocate(set_size(count), _Alignof(bide__wake_set));
+    if (!set)
+        return NULL;
+    *set = (bide__wake_set){.count = 1, .children = count};
+    bide__lock_init(&set->lock);
+    for (size_t i = 0; i < count; i++)
+        set->slots[i] = (slot){set, NULL};
+    return set;
+}
+
+void bide__wake_set_drop(bide__wake_set *set)
+{
+    if (set) {
+        bide__wake_set_begin(set);
+        release_set(set);
+    }
+}
+
+bide_waker bide__wake_set_waker(bide__wake_set *set, size_t child)
+{
+    static const bide_waker_vtable vtable = {clone_slot, wake_slot, wake_slot_by_ref, drop_slot};
+    return (bide_waker){&set->slots[child], &vtable};
+}
+
+size_t bide__wake_set_begin(bide__wake_set *set)
+{
+    bide__lock_acquire(&set->lock);
+    bide_waker stale = bide_waker_take(&set->parent);
+    size_t due = set->due;
+    bide__lock_release(&set->lock);
+    bide_waker_drop(stale);
+    return due;
+}
+
+size_t bide__wake_set_pop(bide__wake_set *set)
+{
+    bide__lock_acquire(&set->lock);
+    slot *first = set->first;
+    set->first = first->next;
+    first->next = NULL;
+    set->due--;
+    bide__lock_release(&set->lock);
+    return (size_t)(first - set->slots);
+}
+
+void bide__wake_set_end(bide__wake_set *set, bide_waker parent)
+{
+    bide_waker clone = bide_waker_clone(parent);
+    bide__lock_acquire(&set->lock);
+    if (set->due == 0)
+        set->parent = bide_waker_take(&clone);
+    bide__lock_release(&set->lock);
+    bide_waker_wake(clone);
+}
