@@ -4,16 +4,10 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "sys/clock.h"
+#include "task/executor.h"
 #include "time/timer.h"
 
 #include <pthread.h>
-
-#if __has_include("task/executor.h")
-#include "task/executor.h"
-#else
-void bide__executor_retain(bide_executor *executor);
-void bide__executor_release(bide_executor *executor);
-#endif
 
 enum {
     /* How many wakers are collected under the lock before they are woken outside it. */
