@@ -10,6 +10,7 @@
 #include <bide/clock.h>
 #include <bide/collect.h>
 #include <bide/combine.h>
+#include <bide/embed.h>
 #include <bide/error.h>
 #include <bide/event.h>
 #include <bide/executor.h>

@@ -8,27 +8,49 @@
 #include <errno.h>
 #include <sched.h>
 
-/* Under the lock, which keeps the loop alive for a thread that has no count. */
-static void notify_if_parked(bide__loop *loop)
+/* Notifies a sleeper, and releases the lock. A thread that has no count relies on the lock to keep
+ * the loop alive, so it takes one for as long as a host's callback runs. */
+static void notify_and_unlock(bide__loop *loop)
 {
+    bide__on_work on_work = {0};
     if (loop->parked) {
         loop->parked = false;
         bide__reactor_notify(loop->driver.reactor);
+        on_work = loop->host.on_work;
     }
+    if (on_work.notify)
+        bide__executor_retain(&loop->base);
+    pthread_mutex_unlock(&loop->lock);
+    if (on_work.notify) {
+        bide__cleanup_begin();
+        on_work.notify(on_work.ctx);
+        bide__cleanup_end();
+        bide__executor_release(&loop->base);
+    }
+}
+
+/* Under the lock. */
+static bool is_owner(const bide__loop *loop)
+{
+    return pthread_equal(loop->owner, pthread_self());
 }
 
 static __attribute__((__noinline__)) void post_to_inbox(bide__loop *loop, bide_job *job)
 {
     pthread_mutex_lock(&loop->lock);
-    bool sealed = loop->sealed;
-    if (!sealed) {
-        bide__queue_push(&loop->inbox, job);
-        atomic_store_explicit(&loop->has_mail, true, memory_order_relaxed);
-        notify_if_parked(loop);
-    }
-    pthread_mutex_unlock(&loop->lock);
-    if (sealed)
+    if (loop->sealed) {
+        pthread_mutex_unlock(&loop->lock);
         bide__job_refuse(job);
+        return;
+    }
+    bide__queue_push(&loop->inbox, job);
+    atomic_store_explicit(&loop->has_mail, true, memory_order_relaxed);
+    /* A host with nothing else to do would end before it came to a tick. */
+    struct bide__attachment *attachment = loop->host.attachment;
+    bool revives = attachment && !loop->claimed && is_owner(loop);
+    notify_and_unlock(loop);
+    if (revives)
+        bide__attachment_keep_alive(attachment, true);
 }
 
 static void submit_to_loop(bide_executor *executor, bide_job *job)
@@ -45,8 +67,7 @@ static void unpark_loop(bide__driver *driver)
     bide__loop *loop = BIDE__OWNER(driver, bide__loop, driver);
     pthread_mutex_lock(&loop->lock);
     loop->nudged = true;
-    notify_if_parked(loop);
-    pthread_mutex_unlock(&loop->lock);
+    notify_and_unlock(loop);
 }
 
 void bide__loop_collect(bide__loop *loop)
@@ -87,6 +108,8 @@ static void finish_loop(bide__loop *loop)
     if (loop->driver.virtual_time && !pthread_equal(loop->owner, pthread_self()))
         bide_panic("a loop with virtual time must be dropped on the thread that made it");
 
+    bide__attachment_end(loop);
+
     /* A task that stays listed has been woken by a thread that is about to post it. */
     discard_loop_jobs(loop);
     while (bide__roster_cancel(&loop->base))
@@ -107,37 +130,46 @@ static void shut_down_loop(bide_executor *executor)
 {
     bide__loop *loop = (bide__loop *)executor;
     pthread_mutex_lock(&loop->lock);
-    bool driven = loop->claimed;
-    loop->dropped = loop->claimed = true;
-    if (driven)
-        notify_if_parked(loop);
-    else
-        loop->parked = false;
+    loop->dropped = true;
+    if (loop->claimed || (loop->host.attachment && !is_owner(loop))) {
+        notify_and_unlock(loop);
+        return;
+    }
+    loop->claimed = true;
+    loop->parked = false;
     pthread_mutex_unlock(&loop->lock);
-    if (!driven)
-        finish_loop(loop);
+    finish_loop(loop);
 }
 
 bool bide__loop_claim(bide_executor *executor, bool adopt)
 {
     bide__loop *loop = (bide__loop *)executor;
     pthread_mutex_lock(&loop->lock);
-    bool owns = pthread_equal(loop->owner, pthread_self());
-    bool granted = !loop->claimed && (owns || (adopt && !loop->driver.virtual_time));
+    struct bide__attachment *attachment = loop->host.attachment;
+    bool can_move = !loop->driver.virtual_time && !attachment;
+    bool granted = !loop->claimed && (is_owner(loop) || (adopt && can_move));
     if (granted) {
         loop->claimed = true;
+        loop->parked = false;
         loop->owner = pthread_self();
     }
     pthread_mutex_unlock(&loop->lock);
+    if (granted && attachment)
+        bide__attachment_pause(attachment);
     return granted;
 }
 
 void bide__loop_unclaim(bide__loop *loop)
 {
+    bool host_may_sleep = bide__loop_has_host(loop) && !bide__host_prepare(loop);
     pthread_mutex_lock(&loop->lock);
     bool dropped = loop->dropped;
     loop->claimed = dropped;
-    pthread_mutex_unlock(&loop->lock);
+    loop->parked = !dropped && bide__loop_has_host(loop);
+    if (host_may_sleep && !loop->inbox.first && !loop->nudged)
+        pthread_mutex_unlock(&loop->lock);
+    else
+        notify_and_unlock(loop);
     if (dropped)
         finish_loop(loop);
 }
@@ -145,6 +177,11 @@ void bide__loop_unclaim(bide__loop *loop)
 static void free_loop(bide_executor *executor)
 {
     bide__loop *loop = (bide__loop *)executor;
+    if (loop->host.on_work.release) {
+        bide__cleanup_begin();
+        loop->host.on_work.release(loop->host.on_work.ctx);
+        bide__cleanup_end();
+    }
     bide__driver_free(&loop->driver);
     pthread_mutex_destroy(&loop->lock);
     BIDE__DELETE(loop);
@@ -163,6 +200,7 @@ bide_executor *bide_loop_new(const bide_loop_options *options)
     bide__executor_init(&loop->base, &ops, &loop->counters, 1);
     pthread_mutex_init(&loop->lock, NULL);
     BIDE__ATOMIC(loop->has_mail);
+    BIDE__ATOMIC(loop->host.exists);
     loop->base.isolate_panics = options && options->isolate_panics;
     loop->driver.virtual_time = options && options->virtual_time;
 

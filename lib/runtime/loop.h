@@ -7,6 +7,7 @@
 #define BIDE_RUNTIME_LOOP_H
 
 #include "runtime/driver.h"
+#include "runtime/host.h"
 
 typedef struct bide__loop {
     bide_executor base;
@@ -14,6 +15,7 @@ typedef struct bide__loop {
     bide__queue ready;
     bide__pacer pacer;
     bide__driver driver;
+    bide__host host;
 
     /* Whether the inbox has jobs. Written under the lock, and read without it after every job. */
     _Alignas(BIDE__CACHE_LINE) atomic_bool has_mail;
@@ -22,11 +24,17 @@ typedef struct bide__loop {
     bide__queue inbox;
     pthread_t owner;
     bool claimed;
-    bool parked;  /* a thread sleeps in the reactor, and has not been notified */
+    bool parked;  /* a thread sleeps in the reactor, or a host on it, and has not been notified */
     bool nudged;  /* the next attempt to sleep must look again instead */
     bool dropped; /* whoever has the claim must shut it down */
     bool sealed;  /* it refuses jobs */
 } bide__loop;
+
+static inline bool bide__loop_has_host(bide__loop *loop)
+{
+    /* Relaxed: where a late answer would matter, it is asked again under the lock. */
+    return atomic_load_explicit(&loop->host.exists, memory_order_relaxed);
+}
 
 /* Reserves the loop for the calling thread, which must own it unless `adopt` is set. */
 bool bide__loop_claim(bide_executor *executor, bool adopt);

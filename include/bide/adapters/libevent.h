@@ -1,0 +1,109 @@
+/* A loop inside libevent 2.1 or later. Link with libevent yourself. */
+#ifndef BIDE_ADAPTERS_LIBEVENT_H
+#define BIDE_ADAPTERS_LIBEVENT_H
+
+#include <bide/embed.h>
+
+#include <errno.h>
+#include <event2/event.h>
+#include <event2/event_struct.h>
+#include <stdlib.h>
+
+/* Runs `loop` inside `host`, as by bide_loop_attach, and keeps event_base_dispatch going exactly
+ * while the loop is alive. Detach or drop the loop before event_base_free. */
+BIDE__MUST_USE static inline bide_error *bide_libevent_attach(bide_executor *loop,
+                                                              struct event_base *host);
+
+typedef struct bide__libevent {
+    bide_executor *loop;
+    struct event_base *host;
+    struct event *timer;
+    struct event *tick; /* also pending, with a far timeout, while the loop is alive */
+} bide__libevent;
+
+static inline void bide__libevent_on_tick(evutil_socket_t fd, short what, void *ctx)
+{
+    (void)fd, (void)what;
+    bide_loop_tick(((bide__libevent *)ctx)->loop);
+}
+
+/* The tick is left to an ordinary event, since only one of those ends an EVLOOP_ONCE. */
+static inline void bide__libevent_on_ready(evutil_socket_t fd, short what, void *ctx)
+{
+    (void)fd, (void)what;
+    event_active(((bide__libevent *)ctx)->tick, EV_READ, 0);
+}
+
+/* An event that does not keep the host running. libevent has the flag, but no function to set it.
+ */
+static inline struct event *bide__libevent_quiet_event(bide__libevent *self, int fd, int what)
+{
+    struct event *made = event_new(self->host, fd, (short)what, bide__libevent_on_ready, self);
+    if (made)
+        made->ev_evcallback.evcb_flags |= EVLIST_INTERNAL;
+    return made;
+}
+
+static inline void bide__libevent_unwatch(void *watch, void *ctx)
+{
+    (void)ctx;
+    if (watch)
+        event_free((struct event *)watch);
+}
+
+static inline void *bide__libevent_watch(int fd, short events, void *ctx)
+{
+    int what = EV_PERSIST | (events & POLLIN ? EV_READ : 0) | (events & POLLOUT ? EV_WRITE : 0);
+    struct event *watch = bide__libevent_quiet_event((bide__libevent *)ctx, fd, what);
+    if (watch && event_add(watch, NULL) == 0)
+        return watch;
+    bide__libevent_unwatch(watch, ctx);
+    return NULL;
+}
+
+static inline void bide__libevent_schedule(struct event *timer, int ms)
+{
+    struct timeval delay = {ms / 1000, (suseconds_t)(ms % 1000) * 1000};
+    if (ms < 0)
+        event_del(timer);
+    else
+        event_add(timer, &delay);
+}
+
+static inline void bide__libevent_set_timer(int ms, void *ctx)
+{
+    bide__libevent_schedule(((bide__libevent *)ctx)->timer, ms);
+}
+
+static inline void bide__libevent_keep_alive(bool alive, void *ctx)
+{
+    bide__libevent_schedule(((bide__libevent *)ctx)->tick, alive ? INT32_MAX : -1);
+}
+
+static inline void bide__libevent_drop(void *ctx)
+{
+    bide__libevent *self = (bide__libevent *)ctx;
+    bide__libevent_unwatch(self->timer, self);
+    bide__libevent_unwatch(self->tick, self);
+    free(self);
+}
+
+static inline bide_error *bide_libevent_attach(bide_executor *loop, struct event_base *host)
+{
+    static const bide_host_vtable vtable = {bide__libevent_watch,     bide__libevent_unwatch,
+                                            bide__libevent_set_timer, bide__libevent_keep_alive,
+                                            bide__libevent_drop,      {NULL}};
+    bide__libevent *self = (bide__libevent *)malloc(sizeof *self);
+    if (self) {
+        self->loop = loop;
+        self->host = host;
+        self->timer = bide__libevent_quiet_event(self, -1, 0);
+        self->tick = event_new(host, -1, EV_PERSIST, bide__libevent_on_tick, self);
+        if (self->timer && self->tick)
+            return bide_loop_attach(loop, &vtable, self);
+        bide__libevent_drop(self);
+    }
+    return bide_error_from_errno(ENOMEM, "attach to libevent");
+}
+
+#endif

@@ -1,0 +1,204 @@
+/* Keeping a host's watches, timer and life in step with a loop.
+ *
+ * The reactor's first descriptor is watched throughout, and with epoll it is the only one. The
+ * others are watched from the end of one claim to the start of the next. The host gets duplicates:
+ * a stream may be closed at any time, and an event loop goes wrong when a number that it watches is
+ * reused. */
+#include "core/alloc.h"
+#include "core/error.h"
+#include "runtime/loop.h"
+#include "sys/clock.h"
+
+#include <bide/panic.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+typedef struct watch {
+    void *token; /* the host's; NULL if there is no watch */
+    int fd;
+} watch;
+
+typedef struct bide__attachment {
+    bide_host_vtable host;
+    void *ctx;
+    watch first;
+    watch *others; /* room for `capacity`, then for as many pollfds */
+    size_t other_count, capacity;
+    bool has_timer, alive;
+} attachment;
+
+static size_t room_for(size_t capacity)
+{
+    return capacity * (sizeof(watch) + sizeof(struct pollfd));
+}
+
+static watch start_watch(attachment *self, struct pollfd wanted)
+{
+    watch made = {NULL, fcntl(wanted.fd, F_DUPFD_CLOEXEC, 0)};
+    if (made.fd >= 0) {
+        made.token = self->host.watch(made.fd, wanted.events, self->ctx);
+        if (!made.token)
+            close(made.fd);
+    }
+    return made;
+}
+
+static void end_watch(attachment *self, watch ended)
+{
+    self->host.unwatch(ended.token, self->ctx);
+    close(ended.fd);
+}
+
+void bide__attachment_pause(attachment *self)
+{
+    while (self->other_count > 0)
+        end_watch(self, self->others[--self->other_count]);
+}
+
+static void free_room(attachment *self)
+{
+    if (self->others)
+        bide__free(self->others, room_for(self->capacity), _Alignof(watch));
+}
+
+/* Returns whether the host watches all that it should. */
+static bool watch_others(attachment *self, bide__reactor *reactor)
+{
+    struct pollfd *fds = self->others ? (void *)(self->others + self->capacity) : NULL;
+    size_t count = 0;
+    while ((count = bide__reactor_pollfds(reactor, fds, self->capacity)) > self->capacity &&
+           count > 1) {
+        watch *larger = bide__allocate(room_for(2 * count), _Alignof(watch));
+        if (!larger)
+            return false;
+        free_room(self);
+        self->others = larger;
+        self->capacity = 2 * count;
+        fds = (void *)(larger + self->capacity);
+    }
+    for (size_t i = 1; i < count; i++) {
+        watch made = start_watch(self, fds[i]);
+        if (made.token)
+            self->others[self->other_count++] = made;
+    }
+    return self->other_count + 1 >= count;
+}
+
+static void set_timer(attachment *self, int ms)
+{
+    if (ms >= 0 || self->has_timer)
+        self->host.set_timer(ms, self->ctx);
+    self->has_timer = ms >= 0;
+}
+
+void bide__attachment_keep_alive(attachment *self, bool alive)
+{
+    if (alive != self->alive && self->host.keep_alive)
+        self->host.keep_alive(alive, self->ctx);
+    self->alive = alive;
+}
+
+void bide__attachment_update(bide__loop *loop)
+{
+    attachment *self = loop->host.attachment;
+    bide__reactor *reactor = loop->driver.reactor;
+    if (bide__reactor_fd(reactor) < 0) {
+        int ms = bide__host_timeout(loop->host.deadline);
+        if (!watch_others(self, reactor) && (ms < 0 || ms > BIDE_BLIND_POLL_MS))
+            ms = BIDE_BLIND_POLL_MS;
+        /* Never 0: libuv runs such a timer again before it looks at any descriptor. */
+        set_timer(self, ms == 0 ? 1 : ms);
+    }
+    bide__attachment_keep_alive(self, bide__host_has_tasks(loop));
+}
+
+static void set_attachment(bide__loop *loop, attachment *self)
+{
+    pthread_mutex_lock(&loop->lock);
+    loop->host.attachment = self;
+    pthread_mutex_unlock(&loop->lock);
+}
+
+/* The caller has the claim, whose end brings the host up to date. */
+static bide_error *attach(bide__loop *loop, const bide_host_vtable *vtable, void *ctx)
+{
+    BIDE__STATIC_ERROR(taken, BIDE_ERR_BUSY, "the loop is already attached to a host");
+    if (loop->host.attachment)
+        return &taken;
+    attachment *self = BIDE__NEW(attachment);
+    if (!self)
+        return &bide__no_memory;
+    *self = (attachment){.host = *vtable, .ctx = ctx};
+
+    struct pollfd first = {.fd = -1};
+    bide__reactor_pollfds(loop->driver.reactor, &first, 1);
+    self->first = start_watch(self, first);
+    if (!self->first.token) {
+        bide_error *error = self->first.fd < 0
+                                ? bide_error_from_errno(errno, "attach a loop")
+                                : bide__error(BIDE_ERR_INVALID, "the host cannot watch the loop");
+        BIDE__DELETE(self);
+        return error;
+    }
+    bide__executor_retain(&loop->base);
+    set_attachment(loop, self);
+    return NULL;
+}
+
+static bide_error *claim_and_attach(bide__loop *loop, const bide_host_vtable *vtable, void *ctx)
+{
+    BIDE__STATIC_ERROR(driven, BIDE_ERR_BUSY, "another thread is driving the loop");
+    if (bide__here.worker == loop)
+        return attach(loop, vtable, ctx);
+    if (!bide__loop_claim(&loop->base, true))
+        return &driven;
+    bide__executor_retain(&loop->base);
+    bide_error *error = attach(loop, vtable, ctx);
+    bide__loop_unclaim(loop);
+    bide__executor_release(&loop->base);
+    return error;
+}
+
+bide_error *bide_loop_attach(bide_executor *executor, const bide_host_vtable *vtable, void *ctx)
+{
+    if (!vtable || !vtable->watch || !vtable->unwatch || !vtable->set_timer || !vtable->drop)
+        bide_panic("a host's vtable needs watch, unwatch, set_timer and drop");
+    bide__loop *loop = bide__host_adopt(executor);
+    bide_error *error = loop ? claim_and_attach(loop, vtable, ctx) : bide__host_refusal();
+    if (error)
+        vtable->drop(ctx);
+    return error;
+}
+
+void bide__attachment_end(bide__loop *loop)
+{
+    attachment *self = loop->host.attachment;
+    if (!self)
+        return;
+    set_attachment(loop, NULL);
+    bide__attachment_pause(self);
+    end_watch(self, self->first);
+    set_timer(self, -1);
+    bide__attachment_keep_alive(self, false);
+    self->host.drop(self->ctx);
+    free_room(self);
+    BIDE__DELETE(self);
+    bide__executor_release(&loop->base);
+}
+
+void bide_loop_detach(bide_executor *executor)
+{
+    if (!executor || executor->ops->claim != bide__loop_claim)
+        return;
+    bide__loop *loop = (bide__loop *)executor;
+    pthread_mutex_lock(&loop->lock);
+    bool is_attached = loop->host.attachment != NULL;
+    bool owns = pthread_equal(loop->owner, pthread_self());
+    pthread_mutex_unlock(&loop->lock);
+    if (is_attached && !owns)
+        bide_panic("a loop must be detached on its host's thread");
+    if (is_attached)
+        bide__attachment_end(loop);
+}

@@ -1,0 +1,192 @@
+/* Running a loop in ticks, for a host that does the sleeping. */
+#include "core/error.h"
+#include "runtime/loop.h"
+#include "sys/clock.h"
+
+#include <bide/panic.h>
+
+#include <errno.h>
+#include <limits.h>
+
+bide_error *bide__host_refusal(void)
+{
+    BIDE__STATIC_ERROR(error, BIDE_ERR_INVALID, "only a loop that keeps real time can be embedded");
+    return &error;
+}
+
+bide__loop *bide__host_adopt(bide_executor *executor)
+{
+    if (!executor || executor->ops->claim != bide__loop_claim || executor->driver->virtual_time)
+        return NULL;
+    bide__loop *loop = (bide__loop *)executor;
+    if (!bide__loop_has_host(loop)) {
+        /* Nothing has set the alarm yet, so ask for a first tick; the end of a claim does that too.
+         */
+        pthread_mutex_lock(&loop->lock);
+        atomic_store_explicit(&loop->host.exists, true, memory_order_relaxed);
+        if (!loop->claimed)
+            bide__reactor_notify(loop->driver.reactor);
+        pthread_mutex_unlock(&loop->lock);
+    }
+    return loop;
+}
+
+static bide__loop *adopt_or_panic(bide_executor *executor, const char *function)
+{
+    bide__loop *loop = bide__host_adopt(executor);
+    if (!loop)
+        bide_panic("%s needs a loop that keeps real time", function);
+    return loop;
+}
+
+bool bide__host_prepare(bide__loop *loop)
+{
+    loop->host.deadline = bide__timers_park(loop->driver.timers);
+    bide__reactor_set_alarm(loop->driver.reactor, loop->host.deadline);
+    if (loop->host.attachment)
+        bide__attachment_update(loop);
+    return loop->ready.first || loop->host.has_more_io;
+}
+
+static void take_in_events(bide__loop *loop)
+{
+    /* Whatever was announced until now, this tick will see. */
+    pthread_mutex_lock(&loop->lock);
+    loop->nudged = false;
+    pthread_mutex_unlock(&loop->lock);
+
+    bide__reactor_wait(loop->driver.reactor, BIDE__AT_ONCE);
+    loop->host.has_more_io = bide__reactor_dispatch(loop->driver.reactor);
+    int64_t now = bide__real_now();
+    bide__timers_fire(loop->driver.timers, now);
+    bide__pacer_rest(&loop->pacer, now);
+}
+
+/* The host gets its turn when the loop's own I/O would. */
+static void run_jobs(void *argument)
+{
+    bide__loop *loop = argument;
+    while (!bide__executor_is_closed(&loop->base)) {
+        bide_job *job = bide__loop_next(loop);
+        if (!job)
+            return;
+        job->bide__vtable->run(job);
+        bide__turn turn = bide__pacer_step(&loop->pacer);
+        if (turn == BIDE__FULL_TURN)
+            return;
+        if (turn == BIDE__TIMERS_TURN)
+            bide__driver_turn(&loop->driver, turn);
+    }
+}
+
+bide_error *bide_loop_tick(bide_executor *executor)
+{
+    BIDE__STATIC_ERROR(inside_task, BIDE_ERR_WOULD_BLOCK, "a loop cannot tick inside a task");
+    BIDE__STATIC_ERROR(driven, BIDE_ERR_BUSY, "another thread is driving the loop");
+
+    bide__loop *loop = bide__host_adopt(executor);
+    if (!loop)
+        return bide__host_refusal();
+    if (bide__here.executor)
+        return &inside_task;
+    if (!bide__loop_claim(executor, true))
+        return &driven;
+
+    bide__executor_retain(executor);
+    bide__scope outer;
+    bide__loop_enter(loop, &outer);
+    take_in_events(loop);
+    bide__executor_run(run_jobs, loop);
+    bide__executor_leave();
+    bide__loop_unclaim(loop);
+    bool dropped = bide__executor_is_closed(executor);
+    bide__executor_release(executor);
+    return dropped ? &bide__shutdown : NULL;
+}
+
+int bide_loop_fd(bide_executor *executor)
+{
+    bide__loop *loop = bide__host_adopt(executor);
+    int fd = loop ? bide__reactor_fd(loop->driver.reactor) : -1;
+    if (fd < 0)
+        errno = loop ? ENOTSUP : EINVAL;
+    return fd;
+}
+
+size_t bide_loop_pollfds(bide_executor *executor, struct pollfd *fds, size_t capacity)
+{
+    bide__loop *loop = adopt_or_panic(executor, __func__);
+    return bide__reactor_pollfds(loop->driver.reactor, fds, fds ? capacity : 0);
+}
+
+int bide__host_timeout(int64_t deadline)
+{
+    if (deadline == BIDE__NEVER)
+        return -1;
+    int64_t now = bide__real_now();
+    if (deadline <= now)
+        return 0;
+    /* Rounded up, or the host would spin through the last fraction of a millisecond. */
+    int64_t ms = (deadline - now - 1) / 1000000 + 1;
+    return ms < INT_MAX ? (int)ms : INT_MAX;
+}
+
+int bide_loop_timeout(bide_executor *executor)
+{
+    bide__loop *loop = adopt_or_panic(executor, __func__);
+    pthread_mutex_lock(&loop->lock);
+    int64_t deadline = loop->parked && !loop->claimed ? loop->host.deadline : BIDE__AT_ONCE;
+    bool is_blind = loop->host.on_work.notify != NULL;
+    pthread_mutex_unlock(&loop->lock);
+
+    int ms = bide__host_timeout(deadline);
+    if (is_blind && bide__reactor_has_sources(loop->driver.reactor) &&
+        (ms < 0 || ms > BIDE_BLIND_POLL_MS))
+        return BIDE_BLIND_POLL_MS;
+    return ms;
+}
+
+static bide_error *set_on_work(bide__loop *loop, bide__on_work on_work)
+{
+    BIDE__STATIC_ERROR(taken, BIDE_ERR_BUSY, "the loop already has a callback for its work");
+
+    pthread_mutex_lock(&loop->lock);
+    bool is_first = !loop->host.on_work.notify;
+    bool has_work = !loop->parked && !loop->claimed;
+    if (is_first)
+        loop->host.on_work = on_work;
+    pthread_mutex_unlock(&loop->lock);
+    if (is_first && has_work)
+        on_work.notify(on_work.ctx);
+    return is_first ? NULL : &taken;
+}
+
+bide_error *bide_loop_on_work(bide_executor *executor, void (*notify)(void *ctx), void *ctx,
+                              void (*release)(void *ctx))
+{
+    BIDE__STATIC_ERROR(missing, BIDE_ERR_INVALID, "bide_loop_on_work needs a callback");
+
+    bide__loop *loop = bide__host_adopt(executor);
+    bide_error *error = !loop     ? bide__host_refusal()
+                        : !notify ? &missing
+                                  : set_on_work(loop, (bide__on_work){notify, ctx, release});
+    if (error && release)
+        release(ctx);
+    return error;
+}
+
+bool bide__host_has_tasks(bide__loop *loop)
+{
+    /* Relaxed: mail that this misses has notified the host, whose next tick asks again. */
+    return loop->ready.first || atomic_load_explicit(&loop->has_mail, memory_order_relaxed) ||
+           bide__executor_live_tasks(&loop->base) > 0;
+}
+
+bool bide_loop_is_alive(bide_executor *executor)
+{
+    bide__loop *loop = adopt_or_panic(executor, __func__);
+    pthread_mutex_lock(&loop->lock);
+    bool alive = loop->claimed || bide__host_has_tasks(loop);
+    pthread_mutex_unlock(&loop->lock);
+    return alive;
+}

@@ -1,0 +1,56 @@
+/* What a loop keeps for a foreign event loop that does its sleeping.
+ *
+ * Between two claims such a loop counts as parked, so work that arrives notifies the reactor, just
+ * as if a thread slept in it. */
+#ifndef BIDE_RUNTIME_HOST_H
+#define BIDE_RUNTIME_HOST_H
+
+#include <bide/embed.h>
+
+#include <stdatomic.h>
+
+struct bide__loop;
+
+typedef struct bide__on_work {
+    void (*notify)(void *ctx);
+    void *ctx;
+    void (*release)(void *ctx);
+} bide__on_work;
+
+/* All zero is a loop without a host. */
+typedef struct bide__host {
+    atomic_bool exists; /* set under the loop's lock, for good */
+
+    /* Written by the thread that has the claim, and read under the lock while nobody has. */
+    int64_t deadline; /* of the next timer */
+    bool has_more_io;
+
+    /* Written under the lock. While it is attached, the loop's owner does not change, and only the
+     * owner uses what `attachment` points to. */
+    bide__on_work on_work;
+    struct bide__attachment *attachment;
+} bide__host;
+
+/* The loop behind `executor`, which has a host from now on; or NULL if it cannot have one. */
+struct bide__loop *bide__host_adopt(bide_executor *executor);
+bide_error *bide__host_refusal(void);
+
+/* Before a claim ends: sets the alarm and the watches. Returns whether work is left. */
+bool bide__host_prepare(struct bide__loop *loop);
+
+/* For the thread that has the claim, or under the lock while nobody has. */
+bool bide__host_has_tasks(struct bide__loop *loop);
+
+/* As bide_loop_timeout, for a deadline on the real clock. */
+int bide__host_timeout(int64_t deadline);
+
+/* These are for the owner of an attached loop. A claim begins with `pause` and ends with `update`.
+ */
+void bide__attachment_pause(struct bide__attachment *self);
+void bide__attachment_update(struct bide__loop *loop);
+void bide__attachment_keep_alive(struct bide__attachment *self, bool alive);
+
+/* Detaches, if the loop is attached. The caller has a count on it. */
+void bide__attachment_end(struct bide__loop *loop);
+
+#endif
