@@ -1,0 +1,114 @@
+/* bide_bench WORKLOAD [FACTOR] prints "NAME VALUE UNIT". bide_bench http PORT serves a fixed reply.
+ */
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { RUNS = 5, MAX_FACTOR = 100, MAX_PORT = 65535, EXIT_USAGE = 2 };
+
+static struct workload *workloads;
+static const struct workload *running;
+static uint64_t factor = 1;
+
+void add_workload(struct workload *workload)
+{
+    workload->next = workloads;
+    workloads = workload;
+}
+
+void require_ok(bide_error *error)
+{
+    if (error) {
+        (void)fprintf(stderr, "bide_bench: %s\n", bide_error_message(error));
+        _Exit(EXIT_FAILURE);
+    }
+}
+
+uint64_t sized(uint64_t size)
+{
+    return size * factor;
+}
+
+bide_executor *new_loop(void)
+{
+    bide_executor *loop = bide_loop_new(NULL);
+    REQUIRE(loop);
+    return loop;
+}
+
+bide_executor *new_pool(void)
+{
+    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = WORKERS});
+    REQUIRE(pool);
+    return pool;
+}
+
+void report(double value, const char *unit)
+{
+    printf("%s %.2f %s\n", running->name, value, unit);
+    (void)fflush(stdout);
+}
+
+void report_time(bide_executor *executor, uint64_t (*run)(bide_executor *executor),
+                 uint64_t operations, uint64_t checksum)
+{
+    int64_t best = INT64_MAX;
+    for (int i = 0; i < RUNS; i++) {
+        bide_instant start = bide_now();
+        uint64_t result = run(executor);
+        int64_t elapsed = bide_instant_since(bide_now(), start).ns;
+        REQUIRE(result == checksum);
+        if (elapsed < best)
+            best = elapsed;
+    }
+    report((double)best / (double)operations, "ns");
+    bide_executor_drop(executor);
+}
+
+uint64_t run_task(bide_executor *executor, BIDE_FUTURE(uint64_t) future)
+{
+    uint64_t value = 0;
+    require_ok(bide_block_on(executor, future, &value));
+    return value;
+}
+
+size_t resident_bytes(void)
+{
+    char line[256];
+    FILE *statm = fopen("/proc/self/statm", "r");
+    REQUIRE(statm && fgets(line, sizeof line, statm) && strchr(line, ' '));
+    (void)fclose(statm);
+    return strtoul(strchr(line, ' '), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* A number from 1 to `limit`, or 0. */
+static long parse_number(const char *text, long limit)
+{
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    return *end == '\0' && number > 0 && number <= limit ? number : 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3 && strcmp(argv[1], "http") == 0 && parse_number(argv[2], MAX_PORT)) {
+        serve_http((int)parse_number(argv[2], MAX_PORT));
+        return EXIT_SUCCESS;
+    }
+    if (argc == 3)
+        factor = (uint64_t)parse_number(argv[2], MAX_FACTOR);
+    for (running = workloads; running && (argc == 2 || argc == 3) && factor;
+         running = running->next) {
+        if (strcmp(running->name, argv[1]) == 0) {
+            running->run();
+            return EXIT_SUCCESS;
+        }
+    }
+    (void)fputs("usage: bide_bench WORKLOAD [FACTOR] | bide_bench http PORT\nworkloads:", stderr);
+    for (const struct workload *each = workloads; each; each = each->next)
+        (void)fprintf(stderr, " %s", each->name);
+    (void)fputc('\n', stderr);
+    return EXIT_USAGE;
+}

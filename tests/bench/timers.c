@@ -1,0 +1,90 @@
+/* Arming and cancelling timers, and the memory of a task that sleeps. */
+#include "bench.h"
+
+#include <stdlib.h>
+
+/* The i-th timer's delay: pseudo-random, from 1 to 60 s, and the same as the peers'. */
+static bide_duration timer_delay(uint64_t i)
+{
+    uint64_t x = (i + 1) * 0x9E3779B97F4A7C15U;
+    x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93U;
+    return BIDE_MS(1000 + (((x >> 32) * 59000) >> 32));
+}
+
+struct arm_and_cancel {
+    BIDE_FUTURE(bide_unit) *sleeps;
+};
+
+/* A sleep is armed by its first poll and cancelled by its drop. */
+ASYNC(uint64_t, arm_and_cancel)
+{
+    ASYNC_BEGIN;
+    uint64_t armed = 0;
+    uint64_t count = sized(TIMERS);
+    bide_instant now = bide_now();
+    for (uint64_t i = 0; i < count; i++) {
+        bide_result result = bide_result_discard();
+        self->sleeps[i] = bide_sleep_until(bide_instant_add(now, timer_delay(i)));
+        armed += bide_poll(self->sleeps[i], cx, &result) == BIDE_PENDING;
+    }
+    for (uint64_t i = 0; i < count; i++)
+        bide_future_drop(self->sleeps[i]);
+    ASYNC_RETURN(armed);
+    ASYNC_END;
+}
+
+static BIDE_FUTURE(bide_unit) *slots;
+
+static uint64_t run_timers(bide_executor *executor)
+{
+    return run_task(executor, ASYNC_CALL(arm_and_cancel, slots));
+}
+
+WORKLOAD(timers)
+{
+    slots = calloc(sized(TIMERS), sizeof *slots);
+    REQUIRE(slots);
+    report_time(new_loop(), run_timers, sized(TIMERS), sized(TIMERS));
+    free(slots);
+}
+
+struct sleeper {
+    uint64_t *parked;
+};
+
+ASYNC(bide_unit, sleeper)
+{
+    ASYNC_BEGIN;
+    ++*self->parked;
+    AWAIT(bide_sleep(BIDE_SEC(3600)));
+    --*self->parked;
+    ASYNC_END;
+}
+
+struct park_many {
+    uint64_t *parked;
+    uint64_t i;
+};
+
+ASYNC(uint64_t, park_many)
+{
+    ASYNC_BEGIN;
+    for (self->i = 1; self->i <= sized(IDLE_TASKS); self->i++) {
+        bide_spawn_detached(bide_current_executor(), ASYNC_CALL(sleeper, self->parked));
+        while (self->i % TASKS == 0 && *self->parked < self->i)
+            ASYNC_YIELD;
+    }
+    ASYNC_RETURN(*self->parked);
+    ASYNC_END;
+}
+
+/* Measured once, since a second run would reuse freed pages. */
+WORKLOAD(idle)
+{
+    uint64_t parked = 0;
+    bide_executor *loop = new_loop();
+    size_t before = resident_bytes();
+    REQUIRE(run_task(loop, ASYNC_CALL(park_many, &parked)) == sized(IDLE_TASKS));
+    report((double)(resident_bytes() - before) / (double)parked, "bytes");
+    bide_executor_drop(loop);
+}

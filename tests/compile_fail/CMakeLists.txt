@@ -1,0 +1,9 @@
+# Each file here is checked with gcc and with clang. The script `check` says how to write one.
+file(GLOB files CONFIGURE_DEPENDS *.c)
+foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WE)
+    foreach(compiler gcc clang)
+        bide_add_test(compile_fail/${name}/${compiler}
+                      ${CMAKE_CURRENT_SOURCE_DIR}/check ${compiler} ${file})
+    endforeach()
+endforeach()

@@ -1,0 +1,105 @@
+/* Places where a coroutine cannot await, and ways in which it cannot end. */
+#include <bide/bide.h>
+
+struct flow {
+    int choice;
+};
+
+ASYNC(int, flow)
+{
+    ASYNC_BEGIN;
+#ifdef WRONG_AWAIT_IN_A_SWITCH
+    /* error: CANNOT_AWAIT_INSIDE_A_SWITCH */
+    switch (self->choice) {
+    case 100:
+        AWAIT(bide_ready(int, 1));
+    }
+#else
+    if (self->choice == 100)
+        AWAIT(bide_ready(int, 1));
+#endif
+
+#ifdef WRONG_YIELD_IN_A_SWITCH
+    /* error: CANNOT_AWAIT_INSIDE_A_SWITCH */
+    switch ((char)self->choice) {
+    default:
+        ASYNC_YIELD;
+    }
+#else
+    switch ((char)self->choice) {
+    case 'q':
+        ASYNC_RETURN(0);
+    default:
+        break;
+    }
+    ASYNC_YIELD;
+#endif
+
+#ifdef WRONG_PLAIN_RETURN_OF_A_VALUE
+    /* error: use_ASYNC_RETURN */
+    return 0;
+#else
+    if (self->choice == 1)
+        ASYNC_RETURN(0);
+#endif
+
+#ifdef WRONG_PLAIN_RETURN
+    /* error: 'return' with no value|should return a value */
+    return;
+#else
+    if (self->choice == 2)
+        ASYNC_RETURN(0);
+#endif
+
+    AWAIT_TRY(bide_ready(int, 1));
+#ifdef WRONG_FAIL_WITH_A_BORROWED_ERROR
+    /* error: use ASYNC_TAKE_ERROR */
+    ASYNC_FAIL(ASYNC_ERROR);
+#else
+    ASYNC_FAIL(ASYNC_TAKE_ERROR());
+#endif
+    ASYNC_END;
+}
+
+struct cleanup {
+    bide_error *seen;
+};
+
+ASYNC(int, cleanup)
+{
+    ASYNC_BEGIN;
+    AWAIT(bide_ready(int, 1));
+    ASYNC_RETURN(1);
+    ASYNC_FINALLY;
+#ifdef WRONG_AWAIT_AFTER_FINALLY
+    /* error: cannot await after ASYNC_FINALLY */
+    AWAIT(bide_ready(int, 1));
+#endif
+#ifdef WRONG_YIELD_AFTER_FINALLY
+    /* error: cannot await after ASYNC_FINALLY */
+    ASYNC_YIELD;
+#endif
+#ifdef WRONG_UNTIL_AFTER_FINALLY
+    /* error: cannot await after ASYNC_FINALLY */
+    AWAIT_UNTIL(self->seen);
+#endif
+#ifdef WRONG_RETURN_AFTER_FINALLY
+    /* error: cannot return after ASYNC_FINALLY */
+    ASYNC_RETURN(2);
+#endif
+#ifdef WRONG_FAIL_AFTER_FINALLY
+    /* error: cannot fail after ASYNC_FINALLY */
+    ASYNC_FAIL(self->seen);
+#endif
+#ifdef WRONG_SECOND_FINALLY
+    /* error: duplicate case */
+    ASYNC_FINALLY;
+#endif
+#ifdef WRONG_TAKE_ERROR_AFTER_FINALLY
+    /* error: cannot take the error after ASYNC_FINALLY */
+    self->seen = ASYNC_TAKE_ERROR();
+#else
+    self->seen = bide_error_clone(ASYNC_ERROR);
+#endif
+    ASYNC_END;
+}

@@ -1,0 +1,10 @@
+# The manual is tested: each page's code, and a comment on every public name.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages)
+    get_filename_component(name ${page} NAME_WE)
+    bide_add_test(manual/${name} python3 ${CMAKE_CURRENT_SOURCE_DIR}/page.py ${page}
+                  $<TARGET_FILE:bide> ${CMAKE_C_COMPILER})
+endforeach()
+
+bide_add_test(manual/names python3 ${CMAKE_CURRENT_SOURCE_DIR}/names.py
+              ${PROJECT_SOURCE_DIR}/include/bide)
