@@ -43,6 +43,7 @@
 #define BIDE__T __typeof__(*bide__type)
 
 #define BIDE__DEFINE(T, name)                                                                    \
+    _Static_assert(!BIDE__SAME_TYPE(T, void), "use bide_unit, not void");                        \
     typedef BIDE__USE_bide_unit_NOT_void(T) name##__value;                                       \
     struct name##__frame {                                                                       \
         bide__frame bide__head;                                                                  \
@@ -64,18 +65,22 @@
     BIDE__BODY(name)
 
 #define BIDE__INITIAL(name, ...) &(struct name##__frame){.bide__self = {__VA_ARGS__}}
+#define BIDE__ZEROED(name) &(struct name##__frame){.bide__head.line = 0}
 
-#define BIDE__CALL_ALONE(name) BIDE__CALL(name, 0)
-#define BIDE__CALL(name, ...)                                                            \
-    ((BIDE_FUTURE(name##__value))bide_detail_frame_new(BIDE__INITIAL(name, __VA_ARGS__), \
+#define BIDE__CALL_ALONE(name) BIDE__NEW_FRAME(name, BIDE__ZEROED(name))
+#define BIDE__CALL(name, ...) BIDE__NEW_FRAME(name, BIDE__INITIAL(name, __VA_ARGS__))
+#define BIDE__NEW_FRAME(name, ...)                                   \
+    ((BIDE_FUTURE(name##__value))bide_detail_frame_new(__VA_ARGS__,  \
         BIDE__LAYOUT(struct name##__frame), &name##__coroutine))
 
-#define BIDE__CALL_AT_ALONE(storage, name) BIDE__CALL_AT(storage, name, 0)
-#define BIDE__CALL_AT(storage, name, ...)                                             \
+#define BIDE__CALL_AT_ALONE(storage, name) BIDE__PLACE_FRAME(storage, name, BIDE__ZEROED(name))
+#define BIDE__CALL_AT(storage, name, ...) \
+    BIDE__PLACE_FRAME(storage, name, BIDE__INITIAL(name, __VA_ARGS__))
+#define BIDE__PLACE_FRAME(storage, name, ...)                                         \
     (BIDE__REQUIRE(BIDE__SAME_TYPE(__typeof__(*(storage)), struct name##__frame),     \
                    "the storage is not an ASYNC_STORAGE of this coroutine"),          \
-     (BIDE_FUTURE(name##__value))bide_detail_frame_place((storage),                   \
-        BIDE__INITIAL(name, __VA_ARGS__), &name##__coroutine))
+     (BIDE_FUTURE(name##__value))bide_detail_frame_place((storage), __VA_ARGS__,      \
+        &name##__coroutine))
 
 /* ASYNC_FINALLY hides this tag with a larger struct, by which later macros know where they are. */
 #define BIDE__BEFORE_FINALLY (sizeof(struct bide__phase) == 1)

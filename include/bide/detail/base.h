@@ -22,24 +22,33 @@
 #define BIDE__MUST_USE
 #endif
 
-/* BIDE__REQUIRE is a static assertion that can stand in an expression. */
 #ifdef __cplusplus
 #define BIDE__BEGIN_DECLS extern "C" {
 #define BIDE__END_DECLS }
 #define BIDE__ALIGNOF(T) alignof(T)
-#define BIDE__REQUIRE(condition, message) ((void)sizeof(char[(condition) ? 1 : -1]))
 #define BIDE__SAME_TYPE(A, B) __is_same(A, B)
 #else
 #define BIDE__BEGIN_DECLS
 #define BIDE__END_DECLS
 #define BIDE__ALIGNOF(T) _Alignof(T)
-#define BIDE__REQUIRE(condition, message)   \
-    ((void)sizeof(struct {                  \
-        _Static_assert(condition, message); \
-        char bide__unused;                  \
-    }))
 #define BIDE__SAME_TYPE(A, B) _Generic((__typeof__(A) *)0, __typeof__(B) * : 1, default : 0)
 #endif
+
+/* A static assertion that can stand in an expression. Inside a struct, clang takes any compound
+ * literal for one at file scope, so there the condition is worked out in a parameter before it. */
+// clang-format off
+#define BIDE__ASSERTING(condition, message) \
+    struct { _Static_assert(condition, message); char bide__unused; }
+#if defined(__cplusplus) || defined(__TINYC__)
+#define BIDE__REQUIRE(condition, message) ((void)sizeof(char[(condition) ? 1 : -1]))
+#elif defined(__clang__)
+#define BIDE__REQUIRE(condition, message)                          \
+    ((void)sizeof(void (*)(char (*bide__holds)[(condition) ? 1 : 2], \
+                           BIDE__ASSERTING(sizeof *bide__holds == 1, message) *)))
+#else
+#define BIDE__REQUIRE(condition, message) ((void)sizeof(BIDE__ASSERTING(condition, message)))
+#endif
+// clang-format on
 
 /* The two arguments by which a function learns the shape of a value. */
 #define BIDE__LAYOUT(T) sizeof(T), BIDE__ALIGNOF(T)

@@ -15,12 +15,15 @@ struct bide__is_future;
 struct bide__is_task;
 enum { BIDE__KIND_FUTURE = 1, BIDE__KIND_TASK = 2 };
 
+/* Added to the length, so that a pointer to something else does not pass for a handle. */
+enum { BIDE__NO_KIND = 9000 };
+
 /* T again, but an error for void and for incomplete types. The name shows in the diagnostic. */
 #define BIDE__USE_bide_unit_NOT_void(T) __typeof__(**(__typeof__(T)(*)[1])0)
 
 #define BIDE__HANDLE(T, kind, tag) \
-    __typeof__(BIDE__USE_bide_unit_NOT_void(T)(*(*)[kind])(struct tag *))
-#define BIDE__KIND(handle) (sizeof *(handle) / sizeof(void (*)(void)))
+    __typeof__(BIDE__USE_bide_unit_NOT_void(T)(*(*)[BIDE__NO_KIND + (kind)])(struct tag *))
+#define BIDE__KIND(handle) (sizeof *(handle) / sizeof(void (*)(void)) - BIDE__NO_KIND)
 #define BIDE__VALUE(handle) __typeof__((**(handle))(0))
 
 /* The object behind a handle, once the handle is known to be of a kind that fits. */
