@@ -1,5 +1,7 @@
 #include "sys/thread.h"
 
+#include "sys/platform.h"
+
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
@@ -32,10 +34,12 @@ int bide__thread_start(pthread_t *thread, void *(*run)(void *argument), void *ar
 
 size_t bide__cpu_count(void)
 {
-    cpu_set_t allowed;
+#if BIDE__LINUX
     /* The call fails on a machine with more CPUs than a cpu_set_t holds. */
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : sysconf(_SC_NPROCESSORS_ONLN);
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (size_t)CPU_COUNT(&allowed);
+#endif
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (size_t)count : 1;
 }

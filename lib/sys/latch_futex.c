@@ -3,6 +3,9 @@
 
 #include "sys/annotate.h"
 #include "sys/clock.h"
+#include "sys/platform.h"
+
+#if BIDE__LINUX
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -27,6 +30,8 @@ bool bide__latch_wait(bide__latch *latch, int64_t deadline)
     }
     BIDE__HAPPENS_AFTER(latch);
     BIDE__FORGET(latch);
+    /* To helgrind the opener's own access comes after its annotation, and would race with reuse. */
+    BIDE__FRESH(latch, sizeof *latch);
     return true;
 }
 
@@ -38,3 +43,5 @@ void bide__latch_open(bide__latch *latch)
     if (atomic_fetch_or_explicit(&latch->word, OPEN, memory_order_release) & SLEEPING)
         syscall(SYS_futex, &latch->word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
+
+#endif
