@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.16...3.25)
-project(bide VERSION 0.1.0 DESCRIPTION "Async/await for plain C" LANGUAGES C)
+
+file(STRINGS include/bide/version.h bide_version REGEX "^#define BIDE_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM bide_version REPLACE ".* " "")
+list(JOIN bide_version . bide_version)
+project(bide VERSION ${bide_version} DESCRIPTION "Async/await for plain C" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" bide_is_top_level)
 if(bide_is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -9,12 +13,24 @@ endif()
 option(BIDE_BUILD_TESTS "Build the tests, which need Check and valgrind" OFF)
 option(BIDE_BUILD_DEMOS "Build the demos" OFF)
 option(BIDE_BUILD_BENCH "Build bide_bench" OFF)
+option(BIDE_INSTALL "Add bide to what cmake --install installs" ${bide_is_top_level})
 option(BIDE_WERROR "Treat warnings as errors" ${BIDE_BUILD_TESTS})
 set(BIDE_SANITIZE "" CACHE STRING "The argument of -fsanitize=, such as address,undefined or thread")
 
 include(lib/cmake/library.cmake)
 bide_add_library(bide)
 add_library(bide::bide ALIAS bide)
+
+if(BUILD_SHARED_LIBS)
+    # It is never unloaded, since the threads that used it call it when they exit.
+    target_link_options(bide PRIVATE -Wl,-z,nodelete
+                        -Wl,--version-script=${PROJECT_SOURCE_DIR}/lib/cmake/exports.map)
+    set_target_properties(bide PROPERTIES VERSION ${PROJECT_VERSION}
+                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+if(BIDE_INSTALL)
+    include(lib/cmake/install.cmake)
+endif()
 
 if(BIDE_BUILD_DEMOS)
     add_subdirectory(demos)

@@ -3,6 +3,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check>=0.13)
 find_program(VALGRIND valgrind)
+option(BIDE_VALGRIND "Run the race suites under helgrind, and offer memcheck" ON)
 
 include(support/suites.cmake)
 
@@ -16,6 +17,10 @@ endif()
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders bench support)
+if(CMAKE_CROSSCOMPILING)
+    # These need the host's own compilers, libraries or programs.
+    list(REMOVE_ITEM folders compile_fail demos embed manual package)
+endif()
 foreach(folder IN LISTS folders)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})

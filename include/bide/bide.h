@@ -26,6 +26,7 @@
 #include <bide/stream.h>
 #include <bide/task.h>
 #include <bide/timer.h>
+#include <bide/version.h>
 #include <bide/waker.h>
 
 #endif

@@ -1,6 +1,12 @@
 # The library's sources and flags. The tests use these to build copies of it with other flags.
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+include(CMakeDependentOption)
+option(BIDE_POSIX "Use no Linux-only call, even on Linux" OFF)
+cmake_dependent_option(BIDE_STATIC_TLS
+    "Faster thread-locals. Turn it off to link the static library into something for dlopen"
+    ON "NOT BUILD_SHARED_LIBS" OFF)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT BIDE_POSIX)
     set(BIDE_REACTOR epoll CACHE STRING "How the reactor waits: epoll or poll")
 else()
     set(BIDE_REACTOR poll CACHE STRING "How the reactor waits: epoll or poll")
@@ -27,7 +33,7 @@ set(bide_warnings
 # Gives one of the project's own targets its language, warnings and sanitizers.
 function(bide_strict target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
-    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE $<$<BOOL:${BIDE_POSIX}>:BIDE_POSIX>)
     target_compile_options(${target} PRIVATE ${bide_warnings} $<$<BOOL:${BIDE_WERROR}>:-Werror>)
     if(BIDE_BUILD_TESTS)
         # Line numbers in reports, in a format that valgrind reads from either compiler.
@@ -52,7 +58,8 @@ function(bide_add_library target)
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # Position-independent code would otherwise pay a call for each use of a thread-local, and
     # could not inline the library's own functions.
-    target_compile_options(${target} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition
+                           $<$<BOOL:${BIDE_STATIC_TLS}>:-ftls-model=initial-exec>)
 endfunction()
 
 # bide_add_program(name sources...) makes a program, in the build's bin/, that uses the public API.

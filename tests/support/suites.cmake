@@ -2,11 +2,30 @@
 
 set(bide_tests_dir ${PROJECT_SOURCE_DIR}/tests)
 
-if(VALGRIND AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(BIDE_VALGRIND AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    if(NOT VALGRIND)
+        message(FATAL_ERROR "The tests need valgrind, or -DBIDE_VALGRIND=OFF")
+    endif()
     set(bide_use_valgrind ON)
     set(bide_helgrind_command ${VALGRIND} -q --tool=helgrind --fair-sched=yes --error-exitcode=66)
     set(bide_memcheck_command ${VALGRIND} -q --fair-sched=yes --error-exitcode=66 --leak-check=full
         --errors-for-leak-kinds=definite --show-leak-kinds=definite --child-silent-after-fork=yes)
+endif()
+
+add_library(bide_check INTERFACE)
+if(CMAKE_CROSSCOMPILING)
+    # The host's Check library is of no use here, but its macros are.
+    set(runner bare)
+    file(COPY ${check_INCLUDEDIR}/check.h ${check_INCLUDEDIR}/check_stdint.h DESTINATION check)
+    target_include_directories(bide_check SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/check)
+else()
+    set(runner check)
+    target_link_libraries(bide_check INTERFACE PkgConfig::check)
+endif()
+
+# The suites call internals, which a shared library does not export.
+if(BUILD_SHARED_LIBS)
+    message(FATAL_ERROR "The tests need the static library; tests/package checks the shared one")
 endif()
 
 # Lets a target include "support/test.h", Check, and the library's private headers.
@@ -15,13 +34,15 @@ function(bide_test_flags target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
     target_include_directories(${target} PRIVATE
         ${bide_tests_dir} ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
-    target_link_libraries(${target} PRIVATE PkgConfig::check)
+    target_link_libraries(${target} PRIVATE bide_check)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS ${bide_tests_dir}/support/*.c)
-add_library(bide_test_support STATIC ${support_sources})
+add_library(bide_test_support STATIC ${support_sources} support/runner/${runner}.c)
 bide_test_flags(bide_test_support)
-target_compile_definitions(bide_test_support PRIVATE BIDE_TESTS_SANITIZED=$<BOOL:${BIDE_SANITIZE}>)
+if(BIDE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+    target_compile_definitions(bide_test_support PRIVATE SLOW_BUILD)
+endif()
 
 # bide_add_test_program(name library sources...) links sources, the support code and `library`.
 function(bide_add_test_program target library)

@@ -36,7 +36,7 @@
 /* The number of elements of an array. */
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* `n`, or a twentieth of it under valgrind and a fifth under a sanitizer; at least 1. */
+/* `n`, or a twentieth of it under valgrind and a fifth under a sanitizer or qemu; at least 1. */
 size_t scaled(size_t n);
 
 /* Whether the process runs under valgrind. */

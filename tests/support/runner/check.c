@@ -1,26 +1,9 @@
 /* Runs the tests that registered themselves, or the one that the argument names. */
 #include "support/fixture.h"
 
-#if __has_include(<valgrind/valgrind.h>)
-#include <valgrind/valgrind.h>
-#else
-#define RUNNING_ON_VALGRIND 0
-#endif
-
 enum { SECONDS_PER_TEST = 20, SLOWDOWN = 5 };
 
 static Suite *suite;
-
-bool under_valgrind(void)
-{
-    return RUNNING_ON_VALGRIND;
-}
-
-size_t scaled(size_t n)
-{
-    size_t divisor = under_valgrind() ? 20 : BIDE_TESTS_SANITIZED ? 5 : 1;
-    return n > divisor ? n / divisor : 1;
-}
 
 void test_register(const TTest *test, int count)
 {
