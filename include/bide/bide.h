@@ -10,6 +10,7 @@
 #include <bide/clock.h>
 #include <bide/collect.h>
 #include <bide/combine.h>
+#include <bide/descriptor.h>
 #include <bide/embed.h>
 #include <bide/error.h>
 #include <bide/event.h>
@@ -23,6 +24,7 @@
 #include <bide/request.h>
 #include <bide/result.h>
 #include <bide/retry.h>
+#include <bide/signal.h>
 #include <bide/stream.h>
 #include <bide/task.h>
 #include <bide/timer.h>

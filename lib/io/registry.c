@@ -118,7 +118,7 @@ static int arm(bide__reactor *self, int fd, unsigned interest)
 {
     bide__slot *slot = &self->slots[fd];
     if (slot->source && bide__backend_has_edges)
-        return 0;
+        return BIDE__ONLY_CHANGES;
     slot->watched = interest | (bide__list_is_empty(&slot->watchers) ? 0 : slot->watched);
     return bide__backend_arm(self->backend, fd, slot->generation, slot->watched);
 }
@@ -135,7 +135,7 @@ int bide__reactor_watch(bide__reactor *self, int fd, bide__io_waiter *waiter, bi
     }
     if (outcome == 0)
         outcome = arm(self, fd, waiter->interest);
-    if (outcome == 0) {
+    if (outcome == 0 || outcome == BIDE__ONLY_CHANGES) {
         waiter->waker = bide_waker_take(&waker);
         bide__list_append(&self->slots[fd].watchers, &waiter->link);
         count_in(self);

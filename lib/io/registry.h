@@ -1,6 +1,6 @@
 /* The reactor, as descriptors use it. Any thread may call these, also with a source's lock held.
  *
- * Functions that return an int give 0, an errno value, or one of the two codes below. */
+ * Functions that return an int give 0, an errno value, or one of the codes below. */
 #ifndef BIDE_IO_REGISTRY_H
 #define BIDE_IO_REGISTRY_H
 
@@ -11,8 +11,9 @@
 struct bide__source;
 
 enum {
-    BIDE__NEEDS_ROOM = -1,  /* call bide__reactor_reserve, then try again */
-    BIDE__REACTOR_GONE = -2 /* it is closed, or belongs to the parent of this process */
+    BIDE__NEEDS_ROOM = -1,   /* call bide__reactor_reserve, then try again */
+    BIDE__REACTOR_GONE = -2, /* it is closed, or belongs to the parent of this process */
+    BIDE__ONLY_CHANGES = -3  /* it is watched, but what is ready already will not be reported */
 };
 
 /* Makes room for `fd`; false without memory. This one allocates: hold no lock. */
@@ -30,8 +31,8 @@ bool bide__reactor_remove(bide__reactor *reactor, int fd, bide__link *evicted);
 void bide__reactor_wake_evicted(bide__reactor *reactor, bide__link *evicted);
 
 /* Wakes `waker`, which it takes over, once `fd` may be ready for `waiter->interest`. This is for a
- * descriptor that bide does not own, and only a hint: ask poll(2) after this call and after the
- * wake. Hold no lock. Follow each call that succeeds with one bide__reactor_unwatch. */
+ * descriptor that bide does not own, and only a hint: ask poll(2) after the wake. Hold no lock.
+ * Follow each call that gives 0 or BIDE__ONLY_CHANGES with one bide__reactor_unwatch. */
 int bide__reactor_watch(bide__reactor *reactor, int fd, bide__io_waiter *waiter, bide_waker waker);
 void bide__reactor_unwatch(bide__reactor *reactor, bide__io_waiter *waiter);
 

@@ -1,0 +1,47 @@
+/* Signals, and waking a task from a signal handler.
+ *
+ * Both objects here are latches: what happens while nobody waits is kept for the next wait, and
+ * several such events count as one. Cancelling a wait loses none. One future may wait at a time; a
+ * second gets BIDE_ERR_BUSY, and one that was made before the drop gets BIDE_ERR_CLOSED. Each
+ * object takes two descriptors and no thread, and ignores what happens in a forked child. */
+#ifndef BIDE_SIGNAL_H
+#define BIDE_SIGNAL_H
+
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+/* A watch on one signal. */
+typedef struct bide_signal bide_signal;
+
+/* Latches the signal `number` from now on, and stores the watch in `*signal`. Every watch on a
+ * signal sees it. The first installs a handler, with SA_RESTART, in place of the one before; some
+ * thread of yours must leave the signal unblocked. A signal that cannot be caught or that reports a
+ * fault, such as SIGKILL or SIGSEGV, gives BIDE_ERR_INVALID. */
+BIDE__MUST_USE bide_error *bide_signal_watch(int number, bide_signal **signal);
+
+/* Finishes once the signal has arrived. */
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_signal_wait(bide_signal *signal);
+
+/* Ends the watch. The last one on a signal restores the action that the first found. */
+void bide_signal_drop(bide_signal *signal);
+
+/* Wakes a task from where no other function of bide's may be called. */
+typedef struct bide_notifier bide_notifier;
+
+/* Makes a notifier. Returns NULL and sets errno if it fails. */
+bide_notifier *bide_notifier_new(void);
+
+/* Sets the latch. It is async-signal-safe, keeps errno, and does nothing for NULL. The task sees
+ * what the caller wrote before. */
+void bide_notifier_notify(bide_notifier *notifier);
+
+/* Finishes once the latch is set, and clears it. */
+BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_notifier_wait(bide_notifier *notifier);
+
+/* Frees the notifier. First remove the handler that uses it. */
+void bide_notifier_drop(bide_notifier *notifier);
+
+BIDE__END_DECLS
+
+#endif
