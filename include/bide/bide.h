@@ -3,6 +3,7 @@
 #ifndef BIDE_BIDE_H
 #define BIDE_BIDE_H
 
+#include <bide/address.h>
 #include <bide/alloc.h>
 #include <bide/async.h>
 #include <bide/blocking.h>
@@ -15,12 +16,14 @@
 #include <bide/error.h>
 #include <bide/event.h>
 #include <bide/executor.h>
+#include <bide/file.h>
 #include <bide/future.h>
 #include <bide/group.h>
 #include <bide/lock.h>
 #include <bide/net.h>
 #include <bide/panic.h>
 #include <bide/poll.h>
+#include <bide/process.h>
 #include <bide/request.h>
 #include <bide/result.h>
 #include <bide/retry.h>
@@ -28,6 +31,7 @@
 #include <bide/stream.h>
 #include <bide/task.h>
 #include <bide/timer.h>
+#include <bide/udp.h>
 #include <bide/version.h>
 #include <bide/waker.h>
 

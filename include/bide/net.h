@@ -1,10 +1,11 @@
-/* TCP listeners and connections.
+/* Listeners and connections, over TCP and Unix sockets.
  *
  * The rules at the top of <bide/stream.h> hold here too. A stream that a future gives is owned: if
- * it reaches nobody, it is closed. Connections have TCP_NODELAY set. */
+ * it reaches nobody, it is closed. TCP connections have TCP_NODELAY set. */
 #ifndef BIDE_NET_H
 #define BIDE_NET_H
 
+#include <bide/address.h>
 #include <bide/stream.h>
 
 BIDE__BEGIN_DECLS
@@ -16,8 +17,21 @@ typedef struct bide_listener bide_listener;
  * free one. */
 BIDE__MUST_USE bide_error *bide_tcp_listen(const char *host, int port, bide_listener **listener);
 
-/* The port on which it listens. */
+/* Listens on a Unix socket that it makes at `path`. A file that is there gives EADDRINUSE, and the
+ * drop does not remove the socket's: unlink(2) it yourself. A path too long for a socket, on Linux
+ * over 107 bytes, gives BIDE_ERR_LIMIT. */
+BIDE__MUST_USE bide_error *bide_unix_listen(const char *path, bide_listener **listener);
+
+/* Makes a listener of a socket that listens already: one from a service manager, or one with
+ * options that must precede bind(2). Takes `fd` over, also when it fails, and makes it non-blocking
+ * and close-on-exec. */
+BIDE__MUST_USE bide_error *bide_listener_adopt(int fd, bide_listener **listener);
+
+/* The port on which it listens; 0 for a Unix socket. */
 int bide_listener_port(const bide_listener *listener);
+
+/* The descriptor, or -1 for NULL. It is only lent: for options, never to close. */
+int bide_listener_fd(const bide_listener *listener);
 
 /* Closes the listener. Accepts that were made before fail with BIDE_ERR_CLOSED. */
 void bide_listener_drop(bide_listener *listener);
@@ -28,8 +42,37 @@ void bide_listener_drop(bide_listener *listener);
  * 50 ms, so a loop that simply tries again does not spin. */
 BIDE__MUST_USE BIDE_FUTURE(bide_stream *) bide_accept(bide_listener *listener);
 
-/* Connects to a numeric IPv4 or IPv6 address. Copies `host`. Cancelling it closes the socket. */
+/* Connects to a numeric IPv4 or IPv6 address, or to a name, which it gives to bide_resolve. It
+ * tries a name's addresses in order, each as soon as the one before has failed or taken 250 ms, and
+ * the first to connect wins. If none does, the error is the last one's. Copies `host`. Cancelling
+ * it closes the sockets. */
 BIDE__MUST_USE BIDE_FUTURE(bide_stream *) bide_tcp_connect(const char *host, int port);
+
+/* Connects to a Unix socket, and waits if its listener's queue is full. Copies `path`. */
+BIDE__MUST_USE BIDE_FUTURE(bide_stream *) bide_unix_connect(const char *path);
+
+/* Connects to an address, which it copies. */
+BIDE__MUST_USE BIDE_FUTURE(bide_stream *) bide_connect(const bide_address *address);
+
+/* Stores the address of this end of a socket. */
+BIDE__MUST_USE bide_error *bide_stream_local_address(bide_stream *stream, bide_address *address);
+
+/* Stores the address of the other end. */
+BIDE__MUST_USE bide_error *bide_stream_peer_address(bide_stream *stream, bide_address *address);
+
+/* The common socket options. For the rest, use setsockopt(2) on the same descriptor. */
+typedef enum bide_socket_option {
+    BIDE_SOCKET_NO_DELAY = 1,   /* 1 sends small TCP segments at once; 0 lets them gather */
+    BIDE_SOCKET_KEEP_ALIVE,     /* probe a TCP peer after this many idle seconds; 0 for never */
+    BIDE_SOCKET_SEND_BUFFER,    /* in bytes; the system may round it */
+    BIDE_SOCKET_RECEIVE_BUFFER, /* likewise */
+    BIDE_SOCKET_RESET_ON_CLOSE, /* 1 makes the drop discard unsent bytes and reset the connection */
+    BIDE_SOCKET_BROADCAST       /* 1 lets a UDP socket send to a broadcast address */
+} bide_socket_option;
+
+/* Sets an option on what bide_stream_fd, bide_listener_fd or bide_udp_fd gives. A negative value or
+ * an unknown option gives BIDE_ERR_INVALID. */
+BIDE__MUST_USE bide_error *bide_socket_set(int fd, bide_socket_option option, int value);
 
 BIDE__END_DECLS
 

@@ -2,12 +2,9 @@
 
 #include "core/error.h"
 
-#include <errno.h>
 #include <net/if.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
-#include <unistd.h>
 
 bide_error *bide__check_endpoint(const char *verb, const char *host, int port)
 {
@@ -19,25 +16,29 @@ bide_error *bide__check_endpoint(const char *verb, const char *host, int port)
     return NULL;
 }
 
+int bide__address_from_numbers(const char *host, int port, bide__address *address)
+{
+    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
+    int code = getaddrinfo(host, NULL, &hints, &found);
+    if (code == 0) {
+        *address = bide__address_from_answer(found, port);
+        freeaddrinfo(found);
+    }
+    return code;
+}
+
 bide_error *bide__address_parse(const char *verb, const char *host, int port,
                                 bide__address *address)
 {
     bide_error *error = bide__check_endpoint(verb, host, port);
-    if (error)
+    int code = error ? 0 : bide__address_from_numbers(host, port, address);
+    if (code == 0)
         return error;
-    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
-    struct addrinfo *found;
-    int code = getaddrinfo(host, NULL, &hints, &found);
-    if (code == EAI_MEMORY)
-        return &bide__no_memory;
-    if (code != 0)
-        return bide__error(BIDE_ERR_INVALID, "%s %s: not a numeric IPv4 or IPv6 address", verb,
-                           host);
-    *address = (bide__address){.size = found->ai_addrlen};
-    memcpy(&address->v6, found->ai_addr, found->ai_addrlen);
-    freeaddrinfo(found);
-    bide__address_set_port(address, port);
-    return NULL;
+    return code == EAI_MEMORY
+               ? &bide__no_memory
+               : bide__error(BIDE_ERR_INVALID, "%s %s: not a numeric IPv4 or IPv6 address", verb,
+                             host);
 }
 
 bide_error *bide__address_from_path(const char *verb, const char *path, bide__address *address)
@@ -53,12 +54,15 @@ bide_error *bide__address_from_path(const char *verb, const char *path, bide__ad
     return NULL;
 }
 
-void bide__address_set_port(bide__address *address, int port)
+bide__address bide__address_from_answer(const struct addrinfo *answer, int port)
 {
-    if (address->any.sa_family == AF_INET)
-        address->v4.sin_port = htons((uint16_t)port);
+    bide__address address = {.size = answer->ai_addrlen};
+    memcpy(&address.v6, answer->ai_addr, answer->ai_addrlen);
+    if (address.any.sa_family == AF_INET)
+        address.v4.sin_port = htons((uint16_t)port);
     else
-        address->v6.sin6_port = htons((uint16_t)port);
+        address.v6.sin6_port = htons((uint16_t)port);
+    return address;
 }
 
 int bide__address_port(const bide__address *address)
@@ -68,48 +72,54 @@ int bide__address_port(const bide__address *address)
     return address->any.sa_family == AF_INET6 ? ntohs(address->v6.sin6_port) : 0;
 }
 
-char *bide__address_format(const bide__address *address, char text[BIDE__ADDRESS_TEXT])
+char *bide__address_format(const bide__address *address, char text[BIDE_ADDRESS_TEXT_SIZE])
 {
     char host[INET6_ADDRSTRLEN + IF_NAMESIZE];
     int family = address->any.sa_family;
-    if (family == AF_UNIX)
-        (void)snprintf(text, BIDE__ADDRESS_TEXT, "%.*s", (int)sizeof address->local.sun_path,
+    if (family == AF_UNIX && !address->local.sun_path[0])
+        (void)snprintf(text, BIDE_ADDRESS_TEXT_SIZE, "a Unix socket");
+    else if (family == AF_UNIX)
+        (void)snprintf(text, BIDE_ADDRESS_TEXT_SIZE, "%.*s", (int)sizeof address->local.sun_path,
                        address->local.sun_path);
     else if (getnameinfo(&address->any, address->size, host, sizeof host, NULL, 0, NI_NUMERICHOST))
-        (void)snprintf(text, BIDE__ADDRESS_TEXT, "no address");
+        (void)snprintf(text, BIDE_ADDRESS_TEXT_SIZE, "no address");
     else
-        (void)snprintf(text, BIDE__ADDRESS_TEXT, family == AF_INET6 ? "[%s]:%d" : "%s:%d", host,
+        (void)snprintf(text, BIDE_ADDRESS_TEXT_SIZE, family == AF_INET6 ? "[%s]:%d" : "%s:%d", host,
                        bide__address_port(address));
     return text;
 }
 
-static void switch_on(int fd, int level, int option)
+bide_error *bide_address_parse(const char *host, int port, bide_address *address)
 {
-    setsockopt(fd, level, option, &(int){1}, sizeof(int));
+    bide__address inside;
+    bide_error *error = bide__address_parse("parse", host, port, &inside);
+    if (!error)
+        *address = bide__address_seal(&inside);
+    return error;
 }
 
-int bide__socket_open(const bide__address *address, int type)
+int bide_address_port(const bide_address *address)
 {
-    int fd = socket(address->any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* A listener passes this on to the connections that it accepts. */
-    if (fd >= 0 && type == SOCK_STREAM && address->any.sa_family != AF_UNIX)
-        switch_on(fd, IPPROTO_TCP, TCP_NODELAY);
-    return fd;
+    bide__address inside = bide__address_open(address);
+    return bide__address_port(&inside);
 }
 
-bide_error *bide__socket_bind(const char *verb, bide__address *address, int type, int *fd)
+bool bide_address_equal(const bide_address *a, const bide_address *b)
 {
-    *fd = bide__socket_open(address, type);
-    /* So that a server can restart while its old connections linger. */
-    if (*fd >= 0 && type == SOCK_STREAM)
-        switch_on(*fd, SOL_SOCKET, SO_REUSEADDR);
-    if (*fd >= 0 && bind(*fd, &address->any, address->size) == 0 &&
-        (type != SOCK_STREAM || listen(*fd, SOMAXCONN) == 0) &&
-        getsockname(*fd, &address->any, &address->size) == 0)
-        return NULL;
-    int number = errno;
-    if (*fd >= 0)
-        close(*fd);
-    char text[BIDE__ADDRESS_TEXT];
-    return bide_error_from_errno(number, "%s %s", verb, bide__address_format(address, text));
+    bide__address x = bide__address_open(a);
+    bide__address y = bide__address_open(b);
+    if (x.any.sa_family != y.any.sa_family || bide__address_port(&x) != bide__address_port(&y))
+        return false;
+    if (x.any.sa_family == AF_INET)
+        return x.v4.sin_addr.s_addr == y.v4.sin_addr.s_addr;
+    if (x.any.sa_family == AF_INET6)
+        return IN6_ARE_ADDR_EQUAL(&x.v6.sin6_addr, &y.v6.sin6_addr) &&
+               x.v6.sin6_scope_id == y.v6.sin6_scope_id;
+    return memcmp(x.local.sun_path, y.local.sun_path, sizeof x.local.sun_path) == 0;
+}
+
+char *bide_address_format(const bide_address *address, char text[BIDE_ADDRESS_TEXT_SIZE])
+{
+    bide__address inside = bide__address_open(address);
+    return bide__address_format(&inside, text);
 }

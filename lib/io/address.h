@@ -1,8 +1,8 @@
-/* Socket addresses, and the sockets that are opened for them. */
+/* The inside of an address. */
 #ifndef BIDE_IO_ADDRESS_H
 #define BIDE_IO_ADDRESS_H
 
-#include <bide/error.h>
+#include <bide/address.h>
 
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -18,8 +18,27 @@ typedef struct bide__address {
     };
 } bide__address;
 
-/* Room for the longest path of a Unix socket, or an IPv6 address with its scope and port. */
-enum { BIDE__ADDRESS_TEXT = sizeof(struct sockaddr_un) };
+_Static_assert(sizeof(bide__address) <= sizeof(bide_address), "the public type must hold it");
+
+static inline bide__address bide__address_open(const bide_address *address)
+{
+    bide__address inside;
+    memcpy(&inside, address, sizeof inside);
+    return inside;
+}
+
+static inline bide_address bide__address_seal(const bide__address *inside)
+{
+    bide_address address = {{0}};
+    memcpy(&address, inside, sizeof *inside);
+    return address;
+}
+
+/* Room for a system call to store any address. */
+static inline bide__address bide__address_room(void)
+{
+    return (bide__address){.size = sizeof(struct sockaddr_un)};
+}
 
 /* The errors of these three read "VERB WHAT: reason". */
 bide_error *bide__check_endpoint(const char *verb, const char *host, int port);
@@ -27,18 +46,17 @@ bide_error *bide__address_parse(const char *verb, const char *host, int port,
                                 bide__address *address);
 bide_error *bide__address_from_path(const char *verb, const char *path, bide__address *address);
 
-void bide__address_set_port(bide__address *address, int port);
+/* Parses an endpoint that has been checked. Returns 0, or getaddrinfo's code. */
+int bide__address_from_numbers(const char *host, int port, bide__address *address);
+
+/* One of getaddrinfo's answers, with `port`. */
+struct addrinfo;
+bide__address bide__address_from_answer(const struct addrinfo *answer, int port);
 
 /* 0 for a Unix socket. */
 int bide__address_port(const bide__address *address);
 
 /* "127.0.0.1:80", "[::1]:80" or a path. Returns `text`. */
-char *bide__address_format(const bide__address *address, char text[BIDE__ADDRESS_TEXT]);
-
-/* A non-blocking, close-on-exec socket, with TCP_NODELAY where that applies; or -1 and errno. */
-int bide__socket_open(const bide__address *address, int type);
-
-/* The same, bound to `*address`, which then holds the port that was picked. */
-bide_error *bide__socket_bind(const char *verb, bide__address *address, int type, int *fd);
+char *bide__address_format(const bide__address *address, char text[BIDE_ADDRESS_TEXT_SIZE]);
 
 #endif

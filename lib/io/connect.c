@@ -1,9 +1,12 @@
-/* Making connections. */
-#include "io/address.h"
+/* Connecting to one address. */
+#include "io/socket.h"
 #include "io/stream.h"
 
 #include <bide/async.h>
 #include <bide/net.h>
+#include <bide/timer.h>
+
+enum { QUEUE_RETRY_MS = 10 };
 
 struct handshake {
     bide__operation base;
@@ -17,9 +20,9 @@ static int try_handshake(void *operation, int fd)
     if (address) {
         if (connect(fd, &address->any, address->size) == 0)
             return BIDE__DONE;
-        /* A Unix socket says EAGAIN for a full queue, and no event would follow. */
+        /* No event would follow this. A Unix socket says it of a full queue. */
         if (errno == EAGAIN)
-            return EBUSY;
+            return address->any.sa_family == AF_UNIX ? EBUSY : EADDRNOTAVAIL;
         return errno == EINPROGRESS || errno == EINTR ? EAGAIN : errno;
     }
     int number;
@@ -28,7 +31,7 @@ static int try_handshake(void *operation, int fd)
     if (number)
         return number;
     /* No error yet is not yet success: the poll may be spurious. */
-    bide__address peer = {.size = sizeof peer.local};
+    bide__address peer = bide__address_room();
     if (getpeername(fd, &peer.any, &peer.size) == 0)
         return BIDE__DONE;
     return errno == ENOTCONN ? EAGAIN : errno;
@@ -45,7 +48,7 @@ static BIDE_FUTURE(bide_unit) handshake(bide_stream *stream, const bide__address
 
 static bide_error *open_stream(const bide__address *address, bide_stream **stream)
 {
-    char name[BIDE__ADDRESS_TEXT];
+    char name[BIDE_ADDRESS_TEXT_SIZE];
     bide__address_format(address, name);
     int fd = bide__socket_open(address, SOCK_STREAM);
     if (fd < 0)
@@ -73,16 +76,30 @@ ASYNC(bide_stream *, connect_to)
         if (error)
             ASYNC_FAIL(error);
     }
-    AWAIT(handshake(self->stream, &self->address));
+    for (;;) {
+        AWAIT_TRY(handshake(self->stream, &self->address));
+        if (!bide_error_is_errno(ASYNC_ERROR, EBUSY))
+            break;
+        AWAIT(bide_sleep(BIDE_MS(QUEUE_RETRY_MS)));
+    }
+    if (ASYNC_ERROR)
+        ASYNC_FAIL(ASYNC_TAKE_ERROR());
     ASYNC_RETURN_OWNED(bide_move(self->stream), drop_stream);
     ASYNC_FINALLY;
     bide_stream_drop(self->stream);
     ASYNC_END;
 }
 
-BIDE_FUTURE(bide_stream *) bide_tcp_connect(const char *host, int port)
+BIDE_FUTURE(bide_stream *) bide_connect(const bide_address *address)
+{
+    if (!address)
+        return (void *)&bide__null_future;
+    return ASYNC_CALL(connect_to, .address = bide__address_open(address));
+}
+
+BIDE_FUTURE(bide_stream *) bide_unix_connect(const char *path)
 {
     bide__address address;
-    bide_error *error = bide__address_parse("connect to", host, port, &address);
+    bide_error *error = bide__address_from_path("connect to", path, &address);
     return error ? bide_failed(bide_stream *, error) : ASYNC_CALL(connect_to, .address = address);
 }

@@ -1,5 +1,5 @@
 /* Listening, and accepting connections. */
-#include "io/address.h"
+#include "io/socket.h"
 #include "io/stream.h"
 
 #include <bide/net.h>
@@ -13,19 +13,36 @@ struct bide_listener {
     bide_instant rests_until; /* after it ran out of something; under the source's lock */
 };
 
-static bide_error *listen_on(bide__address *address, bide_listener **listener)
+static bide_error *listener_new(int fd, const bide__address *address, bide_listener **listener)
 {
-    int fd;
-    bide_error *error = bide__socket_bind("listen on", address, SOCK_STREAM, &fd);
-    if (error)
-        return error;
-    char name[BIDE__ADDRESS_TEXT];
+    char name[BIDE_ADDRESS_TEXT_SIZE];
     bide_listener *self = bide__source_new(sizeof *self, fd, bide__address_format(address, name));
     if (!self)
         return &bide__no_memory;
     self->port = bide__address_port(address);
     *listener = self;
     return NULL;
+}
+
+static bide_error *listen_on(bide__address *address, bide_listener **listener)
+{
+    int fd;
+    bide_error *error = bide__socket_bind("listen on", address, SOCK_STREAM, &fd);
+    return error ? error : listener_new(fd, address, listener);
+}
+
+bide_error *bide_unix_listen(const char *path, bide_listener **listener)
+{
+    bide__address address;
+    bide_error *error = bide__address_from_path("listen on", path, &address);
+    return error ? error : listen_on(&address, listener);
+}
+
+bide_error *bide_listener_adopt(int fd, bide_listener **listener)
+{
+    bide__address address;
+    bide_error *error = bide__socket_adopt(fd, SOCK_STREAM, &address);
+    return error ? error : listener_new(fd, &address, listener);
 }
 
 bide_error *bide_tcp_listen(const char *host, int port, bide_listener **listener)
@@ -38,6 +55,11 @@ bide_error *bide_tcp_listen(const char *host, int port, bide_listener **listener
 int bide_listener_port(const bide_listener *self)
 {
     return self ? self->port : 0;
+}
+
+int bide_listener_fd(const bide_listener *self)
+{
+    return self ? self->source.fd : -1;
 }
 
 void bide_listener_drop(bide_listener *self)
@@ -71,7 +93,7 @@ static int try_accept(void *operation, int fd)
     }
     listener->rests_until.ns = 0;
 
-    self->peer.size = sizeof self->peer.local;
+    self->peer = bide__address_room();
     self->fd = accept4(fd, &self->peer.any, &self->peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     int number = self->fd < 0 ? errno : 0;
     if (is_peers_fault(number))
@@ -84,7 +106,7 @@ static int try_accept(void *operation, int fd)
 
 static bide_status give_connection(struct accept *self, bide_result *out)
 {
-    char name[BIDE__ADDRESS_TEXT];
+    char name[BIDE_ADDRESS_TEXT_SIZE];
     /* The peer of a Unix socket seldom has a name, so it goes by the listener's. */
     bide_stream *stream =
         self->peer.any.sa_family == AF_UNIX

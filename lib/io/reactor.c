@@ -72,7 +72,7 @@ void bide__reactor_wait(bide__reactor *self, int64_t deadline)
 /* Moves the slot's watchers to `woken`, and returns a count on its source, or NULL. */
 static bide__source *claim(bide__slot *slot, bide__link *woken)
 {
-    bide__io_waiters_move(woken, &slot->watchers);
+    bide__list_splice(woken, &slot->watchers);
     return slot->source ? bide__source_retain(slot->source) : NULL;
 }
 

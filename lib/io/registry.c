@@ -33,7 +33,7 @@ bool bide__reactor_reserve(bide__reactor *self, int fd)
             slots[i] = is_old ? self->slots[i] : (bide__slot){0};
             bide__list_init(&slots[i].watchers);
             if (is_old)
-                bide__io_waiters_move(&slots[i].watchers, &self->slots[i].watchers);
+                bide__list_splice(&slots[i].watchers, &self->slots[i].watchers);
         }
         unused = self->slots;
         unused_count = self->slot_count;
@@ -100,7 +100,7 @@ bool bide__reactor_remove(bide__reactor *self, int fd, bide__link *evicted)
     slot->generation++;
     count_out(self);
     bide__list_init(evicted);
-    bide__io_waiters_move(evicted, &slot->watchers);
+    bide__list_splice(evicted, &slot->watchers);
     bool has_evicted = !bide__list_is_empty(evicted);
     pthread_mutex_unlock(&self->lock);
     return has_evicted;

@@ -2,13 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/error.h"
-
-#if __has_include("task/executor.h")
 #include "task/executor.h"
-#else
-void bide__executor_retain(bide_executor *executor);
-void bide__executor_release(bide_executor *executor);
-#endif
 
 #include <errno.h>
 #include <unistd.h>
@@ -52,9 +46,9 @@ void bide__source_report(bide__source *self, unsigned ready)
     bide__link chosen;
     bide__list_init(&chosen);
     if (ready & BIDE__CAN_READ)
-        bide__io_waiters_move(&chosen, &self->readers);
+        bide__list_splice(&chosen, &self->readers);
     if (ready & BIDE__CAN_WRITE)
-        bide__io_waiters_move(&chosen, &self->writers);
+        bide__list_splice(&chosen, &self->writers);
     bide__io_wake_and_unlock(&chosen, &self->lock);
 }
 
@@ -106,7 +100,7 @@ void bide__source_drop(bide__source *self)
 }
 
 bide_error *bide__source_call(bide__source *self, const char *verb,
-                              int (*call)(int fd, const void *argument), const void *argument)
+                              int (*call)(int fd, void *argument), void *argument)
 {
     if (!self)
         return &bide__null_handle;

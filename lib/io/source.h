@@ -66,6 +66,6 @@ void bide__source_finish_move(bide__departure *departure);
 /* Runs `call`, which returns -1 and sets errno if it fails, on the descriptor of a source that its
  * user has not dropped. The error reads "VERB NAME: reason". */
 bide_error *bide__source_call(bide__source *source, const char *verb,
-                              int (*call)(int fd, const void *argument), const void *argument);
+                              int (*call)(int fd, void *argument), void *argument);
 
 #endif

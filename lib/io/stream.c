@@ -82,6 +82,23 @@ int bide__stream_receive(bide_stream *self, const struct iovec *parts, size_t co
     return number;
 }
 
+int bide__stream_read(bide_stream *self, const struct iovec *parts, size_t count, size_t *moved)
+{
+    bide__read_ahead *ahead = &self->ahead;
+    ahead->is_skipping = false;
+    if (ahead->end == 0)
+        return bide__stream_receive(self, parts, count, moved);
+    *moved = 0;
+    for (size_t i = 0; i < count && ahead->end > 0; i++) {
+        size_t held = ahead->end - ahead->start;
+        size_t size = held < parts[i].iov_len ? held : parts[i].iov_len;
+        memcpy(parts[i].iov_base, ahead->bytes + ahead->start, size);
+        bide__stream_consume(self, size);
+        *moved += size;
+    }
+    return 0;
+}
+
 /* Only sockets have MSG_NOSIGNAL. Elsewhere the signal is held back, and then taken away. */
 static int write_quietly(int fd, const struct iovec *parts, size_t count, size_t *moved)
 {
@@ -122,7 +139,7 @@ int bide__stream_send(bide_stream *self, const struct iovec *parts, size_t count
     return outcome_of(sendmsg(fd, &message, FLAGS), moved);
 }
 
-static int shut_writing(int fd, const void *unused)
+static int shut_writing(int fd, void *unused)
 {
     (void)unused;
     return shutdown(fd, SHUT_WR);
@@ -136,6 +153,11 @@ bide_error *bide_stream_close_write(bide_stream *self)
 const char *bide_stream_name(const bide_stream *self)
 {
     return self ? self->source.name : "no stream";
+}
+
+int bide_stream_fd(const bide_stream *self)
+{
+    return self ? self->source.fd : -1;
 }
 
 void bide_stream_drop(bide_stream *self)

@@ -42,6 +42,27 @@ int bide__stream_receive(bide_stream *stream, const struct iovec *parts, size_t 
                          size_t *moved);
 int bide__stream_send(bide_stream *stream, const struct iovec *parts, size_t count, size_t *moved);
 
+/* Like bide__stream_receive, but what was read ahead comes first. */
+int bide__stream_read(bide_stream *stream, const struct iovec *parts, size_t count, size_t *moved);
+
+/* Takes `count` bytes off the front of a buffer. */
+static inline void bide__iovec_advance(struct iovec *part, size_t count)
+{
+    part->iov_base = (char *)part->iov_base + count;
+    part->iov_len -= count;
+}
+
+/* Marks `count` bytes of the read-ahead as given out, with the lock held. */
+static inline void bide__stream_consume(bide_stream *stream, size_t count)
+{
+    bide__read_ahead *ahead = &stream->ahead;
+    ahead->start += count;
+    if (ahead->start == ahead->end) {
+        ahead->start = ahead->end = 0;
+        stream->source.state &= ~(unsigned)BIDE__BUFFERED;
+    }
+}
+
 /* Panics for a buffer on the C stack. Returns a failed future for a NULL one with a size. */
 void *bide__refuse_buffer(const void *buf, size_t size, const char *what);
 

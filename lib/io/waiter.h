@@ -23,18 +23,6 @@ static inline bide_waker bide__io_waiter_leave(bide__io_waiter *waiter)
     return bide_waker_take(&waiter->waker);
 }
 
-/* Moves all members of `from` to the end of `to`. */
-static inline void bide__io_waiters_move(bide__link *to, bide__link *from)
-{
-    if (bide__list_is_empty(from))
-        return;
-    from->next->previous = to->previous;
-    to->previous->next = from->next;
-    from->previous->next = to;
-    to->previous = from->previous;
-    bide__list_init(from);
-}
-
 /* Wakes the members of `chosen`, a list on the caller's stack, and releases `lock`, which the
  * caller holds. A member may still leave by itself while an earlier one is being woken. */
 static inline void bide__io_wake_and_unlock(bide__link *chosen, pthread_mutex_t *lock)

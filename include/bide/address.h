@@ -1,0 +1,46 @@
+/* Socket addresses, and looking up names. Any thread may call these. */
+#ifndef BIDE_ADDRESS_H
+#define BIDE_ADDRESS_H
+
+#include <bide/future.h>
+
+BIDE__BEGIN_DECLS
+
+/* An IPv4 or IPv6 address with a port, or the path of a Unix socket. It is a plain value. */
+typedef struct bide_address {
+    uint64_t bide__storage[16];
+} bide_address;
+
+/* Stores a numeric IPv4 or IPv6 address and a port. Anything else gives BIDE_ERR_INVALID. */
+BIDE__MUST_USE bide_error *bide_address_parse(const char *host, int port, bide_address *address);
+
+/* The port; 0 for a Unix socket. */
+int bide_address_port(const bide_address *address);
+
+/* Whether two addresses and their ports are the same. */
+bool bide_address_equal(const bide_address *a, const bide_address *b);
+
+/* Room for the text of any address. */
+#define BIDE_ADDRESS_TEXT_SIZE 128
+
+/* Stores "127.0.0.1:80", "[::1]:80" or a path in `text`, and returns that. */
+char *bide_address_format(const bide_address *address, char text[BIDE_ADDRESS_TEXT_SIZE]);
+
+/* A look-up keeps this many of a name's addresses. */
+#define BIDE_MAX_ADDRESSES 16
+
+/* A name's addresses, the best first. It is a plain value. */
+typedef struct bide_addresses {
+    size_t count; /* at least 1 */
+    bide_address items[BIDE_MAX_ADDRESSES];
+} bide_addresses;
+
+/* Gives the IPv4 and IPv6 addresses of `host`, each with `port`. A name goes to getaddrinfo(3) as a
+ * blocking job, whose errors are in bide_resolver_domain; a numeric address needs no thread. Copies
+ * `host`; one of over 254 bytes gives BIDE_ERR_LIMIT. If it is cancelled, a look-up that has begun
+ * runs on, unseen. */
+BIDE__MUST_USE BIDE_FUTURE(bide_addresses) bide_resolve(const char *host, int port);
+
+BIDE__END_DECLS
+
+#endif

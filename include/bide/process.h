@@ -1,0 +1,64 @@
+/* Child processes.
+ *
+ * They cost no thread and no SIGCHLD handler, and bide reaps only its own. If the program ignores
+ * SIGCHLD or reaps every child itself, a wait gives ECHILD. Any thread may call these. */
+#ifndef BIDE_PROCESS_H
+#define BIDE_PROCESS_H
+
+#include <bide/stream.h>
+
+BIDE__BEGIN_DECLS
+
+/* A child process. */
+typedef struct bide_process bide_process;
+
+/* How to start one. By default it shares the parent's directory, environment and standard
+ * descriptors. Two choices for one descriptor give BIDE_ERR_INVALID. */
+typedef struct bide_process_options {
+    /* Each that is not NULL gets a pipe to that standard descriptor of the child. The stream is
+     * yours: dropping `*input` ends the child's input. Read the other two while you wait, or a
+     * child that has filled one never ends. */
+    bide_stream **input, **output, **errors;
+    /* Each that is set connects that descriptor to /dev/null. */
+    bool no_input, no_output, no_errors;
+    /* Standard error goes wherever standard output does. */
+    bool errors_to_output;
+    /* Where it starts. */
+    const char *directory;
+    /* Its whole environment, as "NAME=value" strings and then NULL. */
+    const char *const *environment;
+    uint64_t bide__reserved[6];
+} bide_process_options;
+
+/* How a process ended. */
+typedef struct bide_exit_status {
+    int code;   /* what it gave to exit(3), or -1 if a signal ended it */
+    int signal; /* that signal, or 0 */
+} bide_exit_status;
+
+/* Starts the program `argv[0]`, which is looked for in PATH unless it has a slash, and stores the
+ * process. `argv` ends with NULL, and no shell sees it. `options` may be NULL. The child starts
+ * with no signal blocked and SIGPIPE at its default. The error names a program that cannot be run.
+ */
+BIDE__MUST_USE bide_error *bide_process_start(const char *const *argv,
+                                              const bide_process_options *options,
+                                              bide_process **process);
+
+/* Gives the status once the process has ended, to any number of waits, early or late. Cancelling it
+ * leaves the process running. Where the system has no pidfd_open(2), it looks at least every 50 ms.
+ */
+BIDE__MUST_USE BIDE_FUTURE(bide_exit_status) bide_process_wait(bide_process *process);
+
+/* Sends a signal. Once the process has ended this does nothing, so it cannot hit a reused id. */
+BIDE__MUST_USE bide_error *bide_process_kill(bide_process *process, int signal);
+
+/* The process id, or -1 for NULL. */
+long bide_process_id(const bide_process *process);
+
+/* Frees the handle. A process that still runs is sent SIGKILL and reaped before this returns, so a
+ * cancelled task leaves no child behind. Waits that were made before fail with BIDE_ERR_CLOSED. */
+void bide_process_drop(bide_process *process);
+
+BIDE__END_DECLS
+
+#endif

@@ -1,0 +1,229 @@
+/* Files, through blocking jobs. A job may outlive its future, so it owns all that it touches. */
+#include "core/future.h"
+
+#include <bide/blocking.h>
+#include <bide/file.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The build asks for 64 bits, but one that compiles these sources itself may not. */
+static const int64_t last_offset = sizeof(off_t) < sizeof(int64_t) ? INT32_MAX : INT64_MAX;
+
+struct bide_file {
+    bide__count count; /* the handle and each job */
+    size_t size;       /* of this block */
+    int fd;            /* -1 until it is open */
+    int flags, mode;
+    char path[];
+};
+
+void bide_file_drop(bide_file *self)
+{
+    if (!self || !bide__count_down(&self->count))
+        return;
+    if (self->fd >= 0)
+        close(self->fd);
+    bide__free(self, self->size, _Alignof(bide_file));
+}
+
+static bide_file *retain(bide_file *self)
+{
+    bide__count_up(&self->count);
+    return self;
+}
+
+static void release_file(void *file)
+{
+    bide_file_drop(file);
+}
+
+BIDE_DESTRUCTOR(drop_file, bide_file *, file)
+{
+    bide_file_drop(file);
+}
+
+BIDE_BLOCKING_OWNED(bide_file *, file_open, drop_file)
+{
+    bide_file *self = ctx;
+    do
+        self->fd = open(self->path, self->flags | O_CLOEXEC, (mode_t)self->mode);
+    while (self->fd < 0 && errno == EINTR);
+    if (self->fd < 0)
+        return bide_error_from_errno(errno, "open %s", self->path);
+    *out = retain(self);
+    return NULL;
+}
+
+BIDE_FUTURE(bide_file *) bide_file_open(const char *path, int flags, int mode)
+{
+    if (!path)
+        return bide_failed(bide_file *,
+                           bide__error(BIDE_ERR_INVALID, "open a file: the path is NULL"));
+    size_t path_size = strlen(path) + 1;
+    bide_file *self = bide__allocate(sizeof *self + path_size, _Alignof(bide_file));
+    if (!self)
+        return (void *)&bide__no_memory_future;
+    *self = (bide_file){1, sizeof *self + path_size, -1, flags, mode};
+    memcpy(self->path, path, path_size);
+    return bide_blocking(file_open, self, release_file);
+}
+
+BIDE_BLOCKING(int64_t, file_size)
+{
+    const bide_file *self = ctx;
+    struct stat status;
+    if (fstat(self->fd, &status) < 0)
+        return bide_error_from_errno(errno, "measure %s", self->path);
+    *out = status.st_size;
+    return NULL;
+}
+
+BIDE_FUTURE(int64_t) bide_file_size(bide_file *file)
+{
+    return file ? bide_blocking(file_size, retain(file), release_file) : (void *)&bide__null_future;
+}
+
+BIDE_BLOCKING(bide_unit, file_sync)
+{
+    const bide_file *self = ctx;
+    *out = BIDE_UNIT;
+    return fsync(self->fd) < 0 ? bide_error_from_errno(errno, "sync %s", self->path) : NULL;
+}
+
+BIDE_FUTURE(bide_unit) bide_file_sync(bide_file *file)
+{
+    return file ? bide_blocking(file_sync, retain(file), release_file) : (void *)&bide__null_future;
+}
+
+/* The context of a read or a write. */
+typedef struct transfer {
+    bide_file *file;
+    int64_t offset;
+    size_t size;
+    char bytes[];
+} transfer;
+
+static void release_transfer(void *ctx)
+{
+    transfer *self = ctx;
+    bide_file_drop(self->file);
+    bide__free(self, sizeof *self + self->size, _Alignof(transfer));
+}
+
+/* Returns NULL, and stores a failed future, if it cannot be made. */
+static transfer *transfer_new(bide_file *file, const void *buf, size_t size, int64_t offset,
+                              void **refusal)
+{
+    transfer *self = NULL;
+    *refusal = &bide__no_memory_future;
+    if (!file)
+        *refusal = &bide__null_future;
+    else if (size > 0 && !buf)
+        *refusal = bide_detail_failed(
+            bide__error(BIDE_ERR_INVALID, "the buffer for %s is NULL", file->path));
+    else if (offset < 0 || offset > last_offset || size > (uint64_t)(last_offset - offset))
+        *refusal = bide_detail_failed(bide__error(BIDE_ERR_INVALID,
+                                                  "%s has no place for %zu bytes at offset %lld",
+                                                  file->path, size, (long long)offset));
+    else if (size <= SIZE_MAX / 2)
+        self = bide__allocate(sizeof *self + size, _Alignof(transfer));
+    if (self)
+        *self = (transfer){retain(file), offset, size};
+    return self;
+}
+
+BIDE_BLOCKING(bide_unit, file_write)
+{
+    const transfer *self = ctx;
+    const bide_file *file = self->file;
+    for (size_t done = 0; done < self->size;) {
+        ssize_t moved = file->flags & O_APPEND
+                            ? write(file->fd, self->bytes + done, self->size - done)
+                            : pwrite(file->fd, self->bytes + done, self->size - done,
+                                     self->offset + (off_t)done);
+        if (moved < 0 && errno != EINTR)
+            return bide_error_from_errno(errno, "write to %s", file->path);
+        done += moved > 0 ? (size_t)moved : 0;
+    }
+    *out = BIDE_UNIT;
+    return NULL;
+}
+
+BIDE_FUTURE(bide_unit) bide_file_write(bide_file *file, const void *buf, size_t size,
+                                       int64_t offset)
+{
+    void *refusal;
+    transfer *job = transfer_new(file, buf, size, offset, &refusal);
+    if (!job)
+        return refusal;
+    if (size > 0)
+        memcpy(job->bytes, buf, size);
+    return bide_blocking(file_write, job, release_transfer);
+}
+
+BIDE_BLOCKING(size_t, file_read)
+{
+    transfer *self = ctx;
+    size_t done = 0;
+    while (done < self->size) {
+        ssize_t moved = pread(self->file->fd, self->bytes + done, self->size - done,
+                              self->offset + (off_t)done);
+        if (moved == 0)
+            break;
+        if (moved < 0 && errno != EINTR)
+            return bide_error_from_errno(errno, "read from %s", self->file->path);
+        done += moved > 0 ? (size_t)moved : 0;
+    }
+    *out = done;
+    return NULL;
+}
+
+/* Copies what a read job has got to the user's buffer, in the task that owns it. */
+struct deliver {
+    bide_future base;
+    bide_future *job;
+    const transfer *read; /* alive while `job` is, if that can succeed */
+    void *buf;
+};
+
+static bide_status poll_deliver(void *future, bide_context *cx, bide_result *out)
+{
+    struct deliver *self = future;
+    size_t size = 0;
+    bide_result result = bide_result_into(&size);
+    if (bide__poll(self->job, cx, &result) == BIDE_PENDING)
+        return BIDE_PENDING;
+    if (bide_result_error(&result))
+        return bide_result_set_error(out, bide_result_take_error(&result));
+    if (size > 0)
+        memcpy(self->buf, self->read->bytes, size);
+    return bide_result_set_value(out, size_t, size);
+}
+
+static void drop_deliver(void *future)
+{
+    bide__drop(((struct deliver *)future)->job);
+}
+
+static void describe_deliver(const void *future, bide_trace *trace)
+{
+    bide_trace_note(trace, "read from a file");
+    bide_detail_trace_child(trace, ((const struct deliver *)future)->job);
+}
+
+BIDE_FUTURE(size_t) bide_file_read(bide_file *file, void *buf, size_t size, int64_t offset)
+{
+    static const bide_future_vtable vtable = {BIDE_FUTURE_LAYOUT(size_t, struct deliver),
+                                              .poll = poll_deliver, .drop = drop_deliver,
+                                              .describe = describe_deliver};
+    bide__refuse_stack(buf, "the buffer of bide_file_read", NULL);
+    void *refusal;
+    transfer *read = transfer_new(file, buf, size, offset, &refusal);
+    if (!read)
+        return refusal;
+    bide_future *job = (void *)bide_blocking(file_read, read, release_transfer);
+    return bide__future_new(&vtable, &(struct deliver){.job = job, .read = read, .buf = buf});
+}

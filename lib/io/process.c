@@ -1,0 +1,153 @@
+/* A child process's life. Reaping and killing share a lock, so a kill never meets a reused id. */
+#include "io/launch.h"
+
+#include "core/future.h"
+#include "sys/process.h"
+
+#include <bide/async.h>
+#include <bide/descriptor.h>
+#include <bide/timer.h>
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LONGEST_PAUSE_MS = 50 };
+
+struct bide_process {
+    bide__count count; /* the handle and each wait */
+    pid_t id, parent;
+    int fd; /* readable once it has ended, or -1 */
+
+    pthread_mutex_t lock; /* guards the rest */
+    bool has_ended, is_dropped;
+    int failure; /* the errno value of waitpid, if the status was lost */
+    bide_exit_status status;
+};
+
+bide_error *bide_process_start(const char *const *argv, const bide_process_options *options,
+                               bide_process **process)
+{
+    bide_process *self = BIDE__NEW(bide_process);
+    if (!self)
+        return &bide__no_memory;
+    *self = (bide_process){.count = 1, .parent = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    bide_error *error =
+        bide__launch(argv, options ? options : &(bide_process_options){0}, &self->id);
+    if (error) {
+        BIDE__DELETE(self);
+        return error;
+    }
+    self->fd = bide__process_descriptor(self->id);
+    *process = self;
+    return NULL;
+}
+
+static void release(bide_process *self)
+{
+    if (!bide__count_down(&self->count))
+        return;
+    if (self->fd >= 0)
+        close(self->fd);
+    pthread_mutex_destroy(&self->lock);
+    BIDE__DELETE(self);
+}
+
+/* With the lock held. Returns whether the process has ended. */
+static bool reap(bide_process *self, int flags)
+{
+    while (!self->has_ended) {
+        int status;
+        pid_t found = waitpid(self->id, &status, flags);
+        if (found == 0)
+            return false;
+        if (found > 0)
+            self->status = WIFSIGNALED(status) ? (bide_exit_status){-1, WTERMSIG(status)}
+                                               : (bide_exit_status){WEXITSTATUS(status), 0};
+        else if (errno != EINTR)
+            self->failure = errno;
+        self->has_ended = found > 0 || self->failure;
+    }
+    return true;
+}
+
+/* Returns whether the wait is over, and then stores its error or leaves the status to be read. */
+static bool is_over(bide_process *self, bide_error **error)
+{
+    pthread_mutex_lock(&self->lock);
+    bool is_dropped = self->is_dropped;
+    bool has_ended = is_dropped || reap(self, WNOHANG);
+    int failure = self->failure;
+    pthread_mutex_unlock(&self->lock);
+    if (is_dropped)
+        *error =
+            bide__error(BIDE_ERR_CLOSED, "wait for process %ld: it was dropped", (long)self->id);
+    else if (failure)
+        *error = bide_error_from_errno(failure, "wait for process %ld", (long)self->id);
+    return has_ended;
+}
+
+struct process_wait {
+    bide_process *process;
+    bide_error *error;
+    int pause_ms;
+};
+
+ASYNC(bide_exit_status, process_wait)
+{
+    ASYNC_BEGIN;
+    while (!is_over(self->process, &self->error)) {
+        if (self->process->fd >= 0 && self->pause_ms == 0)
+            AWAIT(bide_wait_fd(self->process->fd, BIDE_READABLE));
+        else /* also if a debugger holds on to a child that has ended */
+            AWAIT(bide_sleep(BIDE_MS(self->pause_ms)));
+        self->pause_ms =
+            self->pause_ms < LONGEST_PAUSE_MS / 2 ? self->pause_ms * 2 + 1 : LONGEST_PAUSE_MS;
+    }
+    if (self->error)
+        ASYNC_FAIL(self->error);
+    ASYNC_RETURN(self->process->status);
+    ASYNC_FINALLY;
+    release(self->process);
+    ASYNC_END;
+}
+
+BIDE_FUTURE(bide_exit_status) bide_process_wait(bide_process *self)
+{
+    if (!self)
+        return (void *)&bide__null_future;
+    bide__count_up(&self->count);
+    return ASYNC_CALL(process_wait, .process = self);
+}
+
+bide_error *bide_process_kill(bide_process *self, int signal)
+{
+    if (!self)
+        return &bide__null_handle;
+    pthread_mutex_lock(&self->lock);
+    int number = reap(self, WNOHANG) || kill(self->id, signal) == 0 ? 0 : errno;
+    pthread_mutex_unlock(&self->lock);
+    return number ? bide_error_from_errno(number, "send signal %d to process %ld", signal,
+                                          (long)self->id)
+                  : NULL;
+}
+
+long bide_process_id(const bide_process *self)
+{
+    return self ? self->id : -1;
+}
+
+void bide_process_drop(bide_process *self)
+{
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->is_dropped = true;
+    /* To a forked child it is a sibling, and not its to end. */
+    if (self->parent == getpid() && !reap(self, WNOHANG) && kill(self->id, SIGKILL) == 0)
+        reap(self, 0);
+    pthread_mutex_unlock(&self->lock);
+    release(self);
+}
