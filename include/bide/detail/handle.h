@@ -21,8 +21,16 @@ enum { BIDE__NO_KIND = 9000 };
 /* T again, but an error for void and for incomplete types. The name shows in the diagnostic. */
 #define BIDE__USE_bide_unit_NOT_void(T) __typeof__(**(__typeof__(T)(*)[1])0)
 
+#ifdef __cplusplus
+extern "C++" {
+template <typename T, int kind, typename Tag>
+using bide__handle = T (*(*)[BIDE__NO_KIND + kind])(Tag *);
+}
+#define BIDE__HANDLE(T, kind, tag) __typeof__(bide__handle<T, kind, struct tag>)
+#else
 #define BIDE__HANDLE(T, kind, tag) \
     __typeof__(BIDE__USE_bide_unit_NOT_void(T)(*(*)[BIDE__NO_KIND + (kind)])(struct tag *))
+#endif
 #define BIDE__KIND(handle) (sizeof *(handle) / sizeof(void (*)(void)) - BIDE__NO_KIND)
 #define BIDE__VALUE(handle) __typeof__((**(handle))(0))
 
