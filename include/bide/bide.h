@@ -13,6 +13,7 @@
 #include <bide/combine.h>
 #include <bide/descriptor.h>
 #include <bide/embed.h>
+#include <bide/debug.h>
 #include <bide/error.h>
 #include <bide/event.h>
 #include <bide/executor.h>

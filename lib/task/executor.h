@@ -58,6 +58,9 @@ struct bide_executor {
     atomic_bool ended;  /* its drop has finished, so the hook's context may be gone */
     void (*on_error)(const bide_error *error, void *ctx);
     void *on_error_ctx;
+    void (*on_slow_poll)(bide_duration took, void *ctx); /* NULL if polls are not timed */
+    void *on_slow_poll_ctx;
+    bide_duration slow_poll;
 
     /* One set for each thread that runs it. Other threads add to `shared`. */
     bide__counters *counters;

@@ -1,4 +1,5 @@
 /* A task's job: one poll, and then the parking or the end of the task. */
+#include "task/dump.h"
 #include "task/run_state.h"
 #include "task/task.h"
 
@@ -103,7 +104,9 @@ static void run_task(bide_job *job)
     size_t size = task->cell.size;
     bide_result result = bide_detail_result(size ? (char *)task + offset : NULL, size);
     bide_context cx = {{task, &bide__task_waker}};
-    bide_status status = bide__poll(future, &cx, &result);
+    bide_status status = BIDE__UNLIKELY(task->cell.executor->on_slow_poll)
+                             ? bide__poll_timed(future, &cx, &result)
+                             : bide__poll(future, &cx, &result);
     end_poll();
     if (status == BIDE_PENDING) {
         suspend_task(task, state);

@@ -74,6 +74,22 @@ static inline uint32_t bide__run_state_start(bide__state *state)
     return now;
 }
 
+/* Takes an IDLE task straight to RUNNING, so that a dump can look at its future and then park it
+ * again. Returns the run state that it found; any other than IDLE is left as it is. */
+static inline uint32_t bide__run_state_claim(bide__state *state)
+{
+    uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
+    while ((before & BIDE__RUN_MASK) == BIDE__IDLE) {
+        /* Acquire: the dump must see what the last poll wrote before arrow 4. */
+        if (atomic_compare_exchange_weak_explicit(state, &before, before + BIDE__RUNNING,
+                                                  memory_order_acquire, memory_order_relaxed)) {
+            BIDE__HAPPENS_AFTER(state);
+            break;
+        }
+    }
+    return before & BIDE__RUN_MASK;
+}
+
 /* Arrows 4 and 5. Also adds `change`. Returns whether the caller must queue the task. */
 static inline bool bide__run_state_park(bide__state *state, uint32_t change)
 {

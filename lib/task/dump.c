@@ -1,0 +1,113 @@
+/* A task's futures may only be walked by the thread that could poll them: the one that runs it, has
+ * taken its job from a queue, or has claimed it while it was parked. */
+#include "task/dump.h"
+
+#include "core/trace.h"
+#include "task/name.h"
+#include "task/run_state.h"
+#include "task/task.h"
+
+#include <bide/debug.h>
+
+struct dump {
+    FILE *file;
+    bool has_queue; /* the queued tasks are printed from their queue */
+    size_t printed;
+};
+
+/* `root` is NULL if the futures may not be walked. */
+static void print_task(struct dump *dump, const void *task, const char *state,
+                       const bide_future *root)
+{
+    const bide__named *named = bide__named_of(root);
+    bide__cleanup_begin(); /* a panic in a describe function may not jump out of the dump */
+    flockfile(dump->file);
+    if (named)
+        (void)fprintf(dump->file, "task %p \"%s\": %s\n", task, named->name, state);
+    else
+        (void)fprintf(dump->file, "task %p: %s\n", task, state);
+    bide__trace_print(dump->file, named ? named->child : root);
+    funlockfile(dump->file);
+    bide__cleanup_end();
+    dump->printed++;
+}
+
+static void print_running(struct dump *dump, const bide__scope *scope)
+{
+    /* In cleanup code the futures may be half freed. */
+    print_task(dump, scope->job, "running", scope->cleaning ? NULL : scope->root);
+}
+
+void bide_current_task_dump(FILE *file)
+{
+    if (!file)
+        bide_panic("bide_current_task_dump needs a file");
+    if (bide__here.job)
+        print_running(&(struct dump){.file = file}, &bide__here);
+}
+
+static bool runs_here(const bide__task *task)
+{
+    for (const bide__scope *scope = &bide__here; scope; scope = scope->outer)
+        if (scope->job == task)
+            return true;
+    return false;
+}
+
+/* `run` is the state in which the attempt to claim the task found it. Unless that is IDLE, the task
+ * may be gone by now. */
+static void print_listed(struct dump *dump, bide__task *task, uint32_t run)
+{
+    if (run == BIDE__IDLE) {
+        print_task(dump, task, "parked", task->cell.future);
+        if (bide__run_state_park(&task->cell.state, 0))
+            bide__task_schedule(task);
+    } else if (!dump->has_queue && !runs_here(task)) {
+        print_task(dump, task, run == BIDE__SCHEDULED ? "queued" : "running or queued", NULL);
+    }
+}
+
+/* The lock is not held while a task is printed, so two bookmarks in the list keep the place and the
+ * end. They have no executor; to a shutdown they look like running tasks, and it waits for them. */
+static void print_shard(struct dump *dump, bide__roster_shard *shard)
+{
+    bide__task place = {.cell.state = BIDE__RUNNING};
+    bide__task end = {.cell.state = BIDE__RUNNING};
+    pthread_mutex_lock(&shard->lock);
+    /* Appending to a member puts the link before that member. */
+    bide__list_append(shard->tasks.next, &place.link);
+    bide__list_append(&shard->tasks, &end.link);
+    while (place.link.next != &end.link) {
+        bide__task *task = BIDE__OWNER(place.link.next, bide__task, link);
+        bide__unlink(&place.link);
+        bide__list_append(task->link.next, &place.link);
+        if (!task->cell.executor)
+            continue;
+        uint32_t run = bide__run_state_claim(&task->cell.state);
+        pthread_mutex_unlock(&shard->lock);
+        print_listed(dump, task, run);
+        pthread_mutex_lock(&shard->lock);
+    }
+    bide__unlink(&place.link);
+    bide__unlink(&end.link);
+    pthread_mutex_unlock(&shard->lock);
+    BIDE__FORGET(&place.cell.state);
+    BIDE__FORGET(&end.cell.state);
+}
+
+size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE *file)
+{
+    struct dump dump = {.file = file, .has_queue = queued != NULL};
+    for (const bide__scope *scope = &bide__here; scope; scope = scope->outer)
+        if (scope->executor == executor && scope->job)
+            print_running(&dump, scope);
+    for (const bide_job *job = queued ? queued->first : NULL; job; job = job->next) {
+        if (job->bide__vtable == &bide__task_job_vtable) {
+            const bide__task *task = BIDE__OWNER(job, const bide__task, job);
+            print_task(&dump, task, "queued", task->cell.future);
+        }
+    }
+    for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
+        print_shard(&dump, &executor->roster.shards[i]);
+    return dump.printed;
+}
