@@ -16,13 +16,16 @@ static bide__channel *channel_new(size_t capacity, bide__item_type type)
     bide__channel *channel = BIDE__NEW(bide__channel);
     if (!channel)
         return NULL;
-    bide__ring *ring = bide__ring_new(&type, 0, capacity);
-    if (!ring) {
+    bide__segment *segment = bide__segment_new(&type, 0, capacity);
+    if (!segment) {
         BIDE__DELETE(channel);
         return NULL;
     }
-    *channel = (bide__channel){
-        .queue = {ring, ring}, .senders = 1, .receivers = 1, .capacity = capacity, .type = type};
+    *channel = (bide__channel){.backlog = {segment, segment},
+                               .senders = 1,
+                               .receivers = 1,
+                               .capacity = capacity,
+                               .type = type};
     bide__monitor_init(&channel->monitor, 2, destroy_channel);
     bide__wait_list_init(&channel->room, capacity);
     bide__wait_list_init(&channel->items, 0);
@@ -117,15 +120,15 @@ void bide_detail_receiver_drop(bide__channel *channel)
     if (!channel)
         return;
     bide__item_type type = channel->type;
-    bide__ring *left = NULL;
+    bide__segment *left = NULL;
     bide__monitor_lock(&channel->monitor);
     if (--channel->receivers == 0) {
-        left = channel->queue.first;
-        channel->queue = (bide__rings){NULL, NULL};
+        left = channel->backlog.first;
+        channel->backlog = (bide__backlog){NULL, NULL};
         channel->count = 0;
         close_locked(channel);
     }
     channel->monitor.holders--;
     bide__monitor_unlock(&channel->monitor);
-    bide__ring_drop(left, &type);
+    bide__segment_drop(left, &type);
 }

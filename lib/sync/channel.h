@@ -1,9 +1,9 @@
-/* A channel: a queue of items between two wait lists. Both of its ends point to it. */
+/* A channel: a backlog of items between two wait lists. Both of its ends point to it. */
 #ifndef BIDE_SYNC_CHANNEL_H
 #define BIDE_SYNC_CHANNEL_H
 
 #include "core/error.h"
-#include "sync/rings.h"
+#include "sync/backlog.h"
 #include "sync/wait.h"
 
 #include <bide/channel.h>
@@ -12,8 +12,8 @@ struct bide__channel {
     bide__monitor monitor; /* its holders are the ends, and the operations that wait */
     bide__wait_list room;  /* a permit for each free place; refuses once the channel is closed */
     bide__wait_list items; /* a permit for each item; refuses once it is closed and empty */
-    bide__rings queue;     /* has no ring once the receivers are gone */
-    size_t count;          /* of the items in the queue */
+    bide__backlog backlog; /* has no segment once the receivers are gone */
+    size_t count;          /* of the items in the backlog */
     size_t senders, receivers;
 
     /* These never change. */

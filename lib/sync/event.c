@@ -68,7 +68,7 @@ void bide_event_set(bide_event *event)
 
 void bide_event_reset(bide_event *event)
 {
-    settle(event, BIDE__WAITING);
+    settle(event, BIDE__UNDECIDED);
 }
 
 bool bide_event_is_set(bide_event *event)
@@ -96,7 +96,7 @@ static bide_status poll_wait(void *future, bide_context *cx, bide_result *out)
     bide__monitor_lock(&event->monitor);
     bide__verdict verdict = bide__wait(&event->monitor, &event->list, &self->waiter, cx);
     bide__monitor_unlock(&event->monitor);
-    if (verdict == BIDE__WAITING)
+    if (verdict == BIDE__UNDECIDED)
         return BIDE_PENDING;
     return bide__set_unit_or_error(out, verdict == BIDE__REFUSED ? &dropped : NULL);
 }

@@ -60,8 +60,8 @@ static bool admit(bide__group *group, size_t *aborts)
         group->monitor.holders++;
         group->running++;
         group->count++;
-        bide__settle(&group->monitor, &group->results, BIDE__WAITING);
-        bide__settle(&group->monitor, &group->quiet, BIDE__WAITING);
+        bide__settle(&group->monitor, &group->results, BIDE__UNDECIDED);
+        bide__settle(&group->monitor, &group->quiet, BIDE__UNDECIDED);
     }
     *aborts = group->aborts;
     bide__monitor_unlock(&group->monitor);

@@ -10,7 +10,7 @@ static bide_status take_result(bide__group *group, bide__verdict verdict, bide_r
     if (verdict != BIDE__GRANTED) {
         bide_error *refusal = group->dropped ? &dropped : &empty;
         bide__monitor_unlock(&group->monitor);
-        return verdict == BIDE__WAITING ? BIDE_PENDING : bide_result_set_error(out, refusal);
+        return verdict == BIDE__UNDECIDED ? BIDE_PENDING : bide_result_set_error(out, refusal);
     }
     bide__member *member = BIDE__OWNER(bide__list_pop(&group->ended), bide__member, link);
     bide__group_count_down(group);
@@ -67,7 +67,7 @@ static bide_status poll_quiet(void *future, bide_context *cx, bide_result *out)
     }
     bide__verdict verdict = bide__wait(&group->monitor, self->list, &self->waiter, cx);
     bide__monitor_unlock(&group->monitor);
-    return verdict == BIDE__WAITING ? BIDE_PENDING : bide__set_unit_or_error(out, NULL);
+    return verdict == BIDE__UNDECIDED ? BIDE_PENDING : bide__set_unit_or_error(out, NULL);
 }
 
 static void drop_group_wait(void *future)

@@ -110,7 +110,7 @@ static bide_error *fill_guard(bide_semaphore *semaphore, bide__verdict verdict, 
     if (verdict == BIDE__GRANTED) {
         semaphore->monitor.holders++;
         *guard = (bide_guard){semaphore, permits};
-    } else if (verdict == BIDE__WAITING) {
+    } else if (verdict == BIDE__UNDECIDED) {
         error = semaphore->is_mutex ? &locked : &taken;
     } else {
         error = semaphore->is_mutex ? &dropped : &closed;
@@ -148,7 +148,7 @@ static bide_status poll_acquire(void *future, bide_context *cx, bide_result *out
     bide__monitor_lock(&semaphore->monitor);
     bide__verdict verdict = bide__wait(&semaphore->monitor, &semaphore->list, &self->waiter, cx);
     error = fill_guard(semaphore, verdict, self->waiter.permits, self->guard);
-    return verdict == BIDE__WAITING ? BIDE_PENDING : bide__set_unit_or_error(out, error);
+    return verdict == BIDE__UNDECIDED ? BIDE_PENDING : bide__set_unit_or_error(out, error);
 }
 
 static void drop_acquire(void *future)

@@ -6,22 +6,23 @@
 #include "core/future.h"
 #include "sync/channel.h"
 
-/* Adds a ring for a sender that has a permit. It unlocks meanwhile, so anything may change. */
+/* Adds a segment for a sender that has a permit. It unlocks meanwhile, so anything may change. */
 static BIDE__COLD bide_error *grow(bide__channel *channel)
 {
     bide_error *error = NULL;
     channel->monitor.holders++;
-    while (!error && bide__rings_are_full(&channel->queue)) {
-        size_t previous = channel->queue.last->capacity;
+    while (!error && bide__backlog_needs_segment(&channel->backlog)) {
+        size_t previous = channel->backlog.last->capacity;
         bide__monitor_unlock(&channel->monitor);
-        bide__ring *ring = bide__ring_new(&channel->type, previous, channel->capacity);
+        bide__segment *segment = bide__segment_new(&channel->type, previous, channel->capacity);
         bide__monitor_lock(&channel->monitor);
 
-        if (ring && !bide__channel_is_closed(channel) && bide__rings_are_full(&channel->queue)) {
-            bide__rings_add(&channel->queue, ring);
-        } else if (ring) {
+        if (segment && !bide__channel_is_closed(channel) &&
+            bide__backlog_needs_segment(&channel->backlog)) {
+            bide__backlog_extend(&channel->backlog, segment);
+        } else if (segment) {
             bide__monitor_unlock(&channel->monitor);
-            bide__ring_drop(ring, &channel->type);
+            bide__segment_drop(segment, &channel->type);
             bide__monitor_lock(&channel->monitor);
         } else {
             error = &bide__no_memory;
@@ -40,11 +41,12 @@ static inline bide_error *put(bide__channel *channel, bide__verdict verdict, con
 
     bide_error *error = NULL;
     if (BIDE__UNLIKELY(verdict != BIDE__GRANTED)) {
-        error = verdict == BIDE__WAITING ? &full : &bide__channel_closed;
-    } else if (BIDE__UNLIKELY(bide__rings_are_full(&channel->queue)) && (error = grow(channel))) {
+        error = verdict == BIDE__UNDECIDED ? &full : &bide__channel_closed;
+    } else if (BIDE__UNLIKELY(bide__backlog_needs_segment(&channel->backlog)) &&
+               (error = grow(channel))) {
         bide__give(&channel->monitor, &channel->room, 1);
     } else {
-        bide__rings_push(&channel->queue, item, channel->type.size);
+        bide__backlog_push(&channel->backlog, item, channel->type.size);
         channel->count++;
         bide__give(&channel->monitor, &channel->items, 1);
     }
@@ -59,16 +61,16 @@ static inline bide_error *take(bide__channel *channel, bide__verdict verdict, vo
 
     if (verdict != BIDE__GRANTED) {
         bide__monitor_unlock(&channel->monitor);
-        return verdict == BIDE__WAITING ? &empty : &bide__channel_closed;
+        return verdict == BIDE__UNDECIDED ? &empty : &bide__channel_closed;
     }
-    bide__ring *used_up = bide__rings_pop(&channel->queue, item, channel->type.size);
+    bide__segment *used_up = bide__backlog_pop(&channel->backlog, item, channel->type.size);
     bide__give(&channel->monitor, &channel->room, 1);
     if (--channel->count == 0 && BIDE__UNLIKELY(bide__channel_is_closed(channel)))
         bide__settle(&channel->monitor, &channel->items, BIDE__REFUSED);
     if (BIDE__UNLIKELY(used_up)) {
         bide__item_type type = channel->type;
         bide__monitor_unlock(&channel->monitor);
-        bide__ring_drop(used_up, &type);
+        bide__segment_drop(used_up, &type);
     } else {
         bide__monitor_unlock(&channel->monitor);
     }
@@ -150,7 +152,7 @@ static bide_status poll_send(void *future, bide_context *cx, bide_result *out)
     bide__monitor_lock(&channel->monitor);
     bide__verdict verdict = bide__wait(&channel->monitor, &channel->room, &self->waiter, cx);
     bide_error *error = put(channel, verdict, self->source);
-    if (verdict == BIDE__WAITING)
+    if (verdict == BIDE__UNDECIDED)
         return BIDE_PENDING;
     if (!error)
         self->type.destroy = NULL;
@@ -213,7 +215,7 @@ static bide_status poll_receive(void *future, bide_context *cx, bide_result *out
     bide__verdict verdict = bide__wait(&channel->monitor, &channel->items, &self->waiter, cx);
     bide_error *error = take(channel, verdict, wanted ? out->bide__place : place_of(self));
     if (error)
-        return verdict == BIDE__WAITING ? BIDE_PENDING : bide_result_set_error(out, error);
+        return verdict == BIDE__UNDECIDED ? BIDE_PENDING : bide_result_set_error(out, error);
     if (!wanted)
         return bide_detail_result_set(out, place_of(self), self->type.size, self->type.destroy);
     out->bide__destroy = self->type.destroy;

@@ -14,7 +14,7 @@ void bide__wait_list_init(bide__wait_list *list, size_t permits)
 {
     bide__list_init(&list->waiters);
     list->permits = permits;
-    list->verdict = BIDE__WAITING;
+    list->verdict = BIDE__UNDECIDED;
 }
 
 /* Wakes one waiter at a time, each outside the lock. The rest wait in a list on this stack, so that
@@ -70,7 +70,7 @@ void bide__monitor_release(bide__monitor *monitor)
 void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict)
 {
     list->verdict = verdict;
-    while (verdict != BIDE__WAITING && !bide__list_is_empty(&list->waiters))
+    while (verdict != BIDE__UNDECIDED && !bide__list_is_empty(&list->waiters))
         bide__serve(monitor, BIDE__OWNER(list->waiters.next, bide__waiter, link), verdict);
 }
 

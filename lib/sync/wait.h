@@ -23,7 +23,7 @@ typedef struct bide__monitor {
 } bide__monitor;
 
 typedef enum bide__verdict {
-    BIDE__WAITING,
+    BIDE__UNDECIDED,
     BIDE__GRANTED, /* with its permits */
     BIDE__PASSED,  /* without permits: what it waited for has happened */
     BIDE__REFUSED  /* what it waited for will not happen */
@@ -32,7 +32,7 @@ typedef enum bide__verdict {
 typedef struct bide__wait_list {
     bide__link waiters;
     size_t permits;        /* those that are not granted to anyone */
-    bide__verdict verdict; /* anything but BIDE__WAITING is what all comers get */
+    bide__verdict verdict; /* anything but BIDE__UNDECIDED is what all comers get */
 } bide__wait_list;
 
 /* Part of a future. All zero but for `permits` is one that has not come yet. */
@@ -98,16 +98,16 @@ static inline void bide__give(bide__monitor *monitor, bide__wait_list *list, siz
     }
 }
 
-/* Gives `verdict` to all who wait and all who come. BIDE__WAITING lets comers queue again. */
+/* Gives `verdict` to all who wait and all who come. BIDE__UNDECIDED lets comers queue again. */
 void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict);
 
 /* What a comer gets without queueing. */
 static inline bide__verdict bide__try_wait(bide__wait_list *list, size_t permits)
 {
-    if (BIDE__UNLIKELY(list->verdict != BIDE__WAITING))
+    if (BIDE__UNLIKELY(list->verdict != BIDE__UNDECIDED))
         return list->verdict;
     if (list->permits < permits || !bide__list_is_empty(&list->waiters))
-        return BIDE__WAITING;
+        return BIDE__UNDECIDED;
     list->permits -= permits;
     return BIDE__GRANTED;
 }
@@ -127,16 +127,16 @@ static inline bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *
 {
     if (!waiter->inside) {
         bide__verdict verdict = bide__try_wait(list, waiter->permits);
-        if (verdict != BIDE__WAITING)
+        if (verdict != BIDE__UNDECIDED)
             return verdict;
         bide__list_append(&list->waiters, &waiter->link);
         waiter->inside = true;
         monitor->holders++;
     }
-    if (waiter->verdict == BIDE__WAITING && !bide_waker_same(waiter->waker, cx->waker))
+    if (waiter->verdict == BIDE__UNDECIDED && !bide_waker_same(waiter->waker, cx->waker))
         bide__waiter_renew(monitor, waiter, cx->waker);
-    if (waiter->verdict == BIDE__WAITING)
-        return BIDE__WAITING;
+    if (waiter->verdict == BIDE__UNDECIDED)
+        return BIDE__UNDECIDED;
 
     bide__waiter_leave(monitor, waiter);
     /* A refusal also voids the permits that were granted but not yet collected. */

@@ -1,0 +1,79 @@
+/* The items of a channel: a queue of segments, oldest first, each of which is a ring.
+ *
+ * When the last segment is full a larger one is added, and a segment is freed once it is empty and
+ * has a successor. So a steady queue settles in one segment, no item is ever moved, and a burst
+ * gives its memory back. Segments are made and freed by the caller, outside its lock. */
+#ifndef BIDE_SYNC_BACKLOG_H
+#define BIDE_SYNC_BACKLOG_H
+
+#include "core/result.h"
+
+/* What the items are. */
+typedef struct bide__item_type {
+    size_t size, align;
+    bide__destructor destroy;
+} bide__item_type;
+
+/* The items follow, at their own alignment. */
+typedef struct bide__segment {
+    struct bide__segment *next;
+    char *start, *end;
+    char *read, *write;
+    size_t count, capacity;
+} bide__segment;
+
+typedef struct bide__backlog {
+    bide__segment *first, *last; /* `first` is empty only if the whole backlog is */
+} bide__backlog;
+
+/* An empty segment that follows one of `previous` items (0 for the first), and holds at most
+ * `limit`. NULL without memory. */
+bide__segment *bide__segment_new(const bide__item_type *type, size_t previous, size_t limit);
+
+/* Destroys the items of a segment, or of none, and of those that follow it, and frees them all. */
+void bide__segment_drop(bide__segment *segment, const bide__item_type *type);
+
+/* Most items are a word, for which a call of memcpy would cost more than the copy. */
+static inline void bide__copy_item(void *to, const void *from, size_t size)
+{
+    if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else
+        memcpy(to, from, size);
+}
+
+static inline bool bide__backlog_needs_segment(const bide__backlog *backlog)
+{
+    return backlog->last->count == backlog->last->capacity;
+}
+
+/* Only when it needs one, and a push must follow. */
+static inline void bide__backlog_extend(bide__backlog *backlog, bide__segment *segment)
+{
+    backlog->last->next = segment;
+    backlog->last = segment;
+}
+
+static inline void bide__backlog_push(bide__backlog *backlog, const void *item, size_t size)
+{
+    bide__segment *segment = backlog->last;
+    char *place = segment->write;
+    segment->write = place + size == segment->end ? segment->start : place + size;
+    segment->count++;
+    bide__copy_item(place, item, size);
+}
+
+/* The backlog is not empty. Returns a segment that is no longer needed, or NULL. */
+static inline bide__segment *bide__backlog_pop(bide__backlog *backlog, void *item, size_t size)
+{
+    bide__segment *segment = backlog->first;
+    char *place = segment->read;
+    segment->read = place + size == segment->end ? segment->start : place + size;
+    bide__copy_item(item, place, size);
+    if (--segment->count > 0 || !segment->next)
+        return NULL;
+    backlog->first = bide_move(segment->next);
+    return segment;
+}
+
+#endif
