@@ -27,9 +27,10 @@ BIDE__BEGIN_DECLS
 /* Like bide_join_all, but at most `limit` children are in flight: the next, in order, gets its
  * first poll when one finishes. That does not hold back a task, which runs anyway. A limit of 0
  * gives BIDE_ERR_INVALID. */
-#define bide_join_limited(futures, count, limit, values, errors) \
-    bide_detail_join_all(BIDE__ARRAY(futures, count), (limit),   \
-                         BIDE__OUT(BIDE__VALUE((futures)[0]), values), (errors), false)
+#define bide_join_limited(futures, count, limit, values, errors)       \
+    bide_detail_join_all(BIDE__ARRAY(futures, count), (limit),         \
+                         BIDE__OUT(BIDE__VALUE((futures)[0]), values), \
+                         (bide_error **)BIDE__OUT(bide_error *, errors), false)
 
 /* Like bide_try_join_all, with such a limit. */
 #define bide_try_join_limited(futures, count, limit, values)   \
