@@ -13,15 +13,31 @@ BIDE__BEGIN_DECLS
 /* A loop, a pool, the inline executor or one of your own. */
 typedef struct bide_executor bide_executor;
 
+/* A loop with a seed draws each task from the oldest so many that can run. */
+#define BIDE_SHUFFLE_WINDOW 64
+
 /* How to make a loop. */
 typedef struct bide_loop_options {
     /* A panic ends only its task. See <bide/panic.h>. */
     bool isolate_panics;
     /* The calling thread gets a clock that starts at the real time, stands still while any task can
      * run or a blocking job runs, and otherwise jumps to the next deadline. The loop must be driven
-     * and dropped on that thread. */
+     * and dropped on that thread.
+     *
+     * Such a loop finds deadlocks. It is one when no task can run, there is no deadline, blocking
+     * job or descriptor in use, and the process has no other thread that could wake a task. The
+     * loop then prints a dump to stderr and aborts the task for which it is driven, whose error
+     * becomes BIDE_ERR_DEADLOCK. While there are other threads, or where they cannot be counted
+     * (outside Linux), it waits for them, and prints a dump after 5 s in which nothing ran. */
     bool virtual_time;
-    uint64_t bide__reserved[7];
+    /* You promise that no other thread wakes this loop's tasks, blocking jobs aside. A deadlock is
+     * then found whatever threads exist. */
+    bool ignore_threads;
+    /* Unless it is 0, tasks that can run do so in an order drawn from this seed, which also
+     * restarts the calling thread's random choices: those of bide_select_fair and of a retry's
+     * jitter. With virtual time, and no I/O or other threads, the same seed gives the same run. */
+    uint64_t seed;
+    uint64_t bide__reserved[6];
 } bide_loop_options;
 
 /* Makes a single-threaded executor with its own timers and I/O. It starts no thread and installs no

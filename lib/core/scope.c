@@ -22,10 +22,14 @@ __attribute__((__noinline__)) void bide__refuse_stack(const void *pointer, const
                what);
 }
 
+static _Thread_local uint64_t random_state;
+
 uint32_t bide__random(void)
 {
-    /* A linear congruential generator, with Knuth's constants for 64 bits. */
-    static _Thread_local uint64_t state;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(state >> 32);
+    return bide__random_from(&random_state);
+}
+
+void bide__random_restart(uint64_t state)
+{
+    random_state = state;
 }

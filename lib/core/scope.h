@@ -76,5 +76,14 @@ void bide__refuse_stack(const void *pointer, const char *what, bide_future *inpu
 
 /* A number for choices that should not favour anyone. Each thread has the same sequence. */
 uint32_t bide__random(void);
+void bide__random_restart(uint64_t state);
+
+/* The same from a sequence of the caller's. */
+static inline uint32_t bide__random_from(uint64_t *state)
+{
+    /* A linear congruential generator, with Knuth's constants for 64 bits. */
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 32);
+}
 
 #endif

@@ -1,4 +1,5 @@
 /* Running a loop on a thread that waits for one of its tasks. */
+#include "runtime/deadlock.h"
 #include "runtime/loop.h"
 #include "sys/clock.h"
 #include "task/cell.h"
@@ -7,6 +8,7 @@ struct drive {
     bide__loop *loop;
     bide__cell *cell;
     int64_t limit; /* on the loop's clock */
+    bide__stall stall;
 };
 
 static void unpark_by_waker(void *data)
@@ -44,12 +46,16 @@ static int64_t rest_loop(struct drive *drive)
             deadline = drive->limit;
         bool skips = driver->virtual_time && deadline != BIDE__NEVER &&
                      (atomic_load(&driver->clock_holds) == 0 || deadline <= bide_now().ns);
-        bide__reactor_wait(driver->reactor, skips                  ? BIDE__AT_ONCE
-                                            : driver->virtual_time ? BIDE__NEVER
-                                                                   : deadline);
+        bool stalls = driver->virtual_time && deadline == BIDE__NEVER;
+        bide__reactor_wait(driver->reactor, !driver->virtual_time ? deadline
+                                            : stalls ? bide__stall_deadline(&drive->stall, loop)
+                                            : skips  ? BIDE__AT_ONCE
+                                                     : BIDE__NEVER);
         bide__loop_wake_up(loop);
         if (!bide__reactor_dispatch(driver->reactor) && skips)
             skip_time(drive, deadline);
+        if (stalls)
+            bide__stall_look(&drive->stall, loop, drive->cell);
     }
     int64_t now = bide_now().ns;
     bide__timers_fire(driver->timers, now);
@@ -58,13 +64,14 @@ static int64_t rest_loop(struct drive *drive)
     return now;
 }
 
-static void run_loop(void *argument)
+/* Always inlined, so that a loop without a seed does not ask for one before each job. */
+static inline __attribute__((__always_inline__)) void run_until_done(struct drive *drive,
+                                                                     bool shuffles)
 {
-    struct drive *drive = argument;
     bide__loop *loop = drive->loop;
     bide__cell *cell = drive->cell;
     while (!bide__cell_is_finished(cell) && !bide__executor_is_closed(&loop->base)) {
-        bide_job *job = bide__loop_next(loop);
+        bide_job *job = shuffles ? bide__loop_next_shuffled(loop) : bide__loop_next(loop);
         if (BIDE__UNLIKELY(!job)) {
             /* A task that is due together with the limit still gets its poll. */
             if (rest_loop(drive) >= drive->limit && !loop->ready.first)
@@ -81,6 +88,16 @@ static void run_loop(void *argument)
     }
 }
 
+static void run_loop(void *drive)
+{
+    run_until_done(drive, false);
+}
+
+static void run_seeded_loop(void *drive)
+{
+    run_until_done(drive, true);
+}
+
 void bide__loop_drive(bide_executor *executor, bide__cell *cell, bide_duration limit)
 {
     static const bide_waker_vtable vtable = {.wake = unpark_by_waker, .drop = release_by_waker};
@@ -92,11 +109,12 @@ void bide__loop_drive(bide_executor *executor, bide__cell *cell, bide_duration l
         /* The cell may get its result on another thread, while the loop sleeps. */
         bide__executor_retain(executor);
         if (bide__cell_attach(cell, (bide_waker){loop, &vtable})) {
-            struct drive drive = {loop, cell, BIDE__NEVER};
+            struct drive drive = {.loop = loop, .cell = cell, .limit = BIDE__NEVER};
             if (limit.ns != INT64_MAX)
                 drive.limit = bide_instant_add(bide_now(), limit).ns;
-            bide__executor_run(run_loop, &drive);
+            bide__executor_run(loop->seed ? run_seeded_loop : run_loop, &drive);
             bide__cell_retract(cell);
+            bide__stall_conclude(&drive.stall, loop, cell);
         } else {
             bide__executor_release(executor);
         }

@@ -67,7 +67,7 @@ static void run_jobs(void *argument)
 {
     bide__loop *loop = argument;
     while (!bide__executor_is_closed(&loop->base)) {
-        bide_job *job = bide__loop_next(loop);
+        bide_job *job = loop->seed ? bide__loop_next_shuffled(loop) : bide__loop_next(loop);
         if (!job)
             return;
         job->bide__vtable->run(job);

@@ -203,6 +203,9 @@ bide_executor *bide_loop_new(const bide_loop_options *options)
     BIDE__ATOMIC(loop->host.exists);
     loop->base.isolate_panics = options && options->isolate_panics;
     loop->driver.virtual_time = options && options->virtual_time;
+    loop->ignore_threads = options && options->ignore_threads;
+    if (options && options->seed)
+        bide__loop_seed(loop, options->seed);
 
     if (loop->driver.virtual_time)
         bide__virtual_clock_retain();

@@ -16,6 +16,8 @@ typedef struct bide__loop {
     bide__pacer pacer;
     bide__driver driver;
     bide__host host;
+    uint64_t seed, shuffle; /* the option, and the sequence that starts from it */
+    bool ignore_threads;
 
     /* Whether the inbox has jobs. Written under the lock, and read without it after every job. */
     _Alignas(BIDE__CACHE_LINE) atomic_bool has_mail;
@@ -61,6 +63,10 @@ static inline bide_job *bide__loop_next(bide__loop *loop)
         bide__loop_collect(loop);
     return bide__queue_pop(&loop->ready);
 }
+
+/* The same for a loop that has a seed, and what gives it one. */
+bide_job *bide__loop_next_shuffled(bide__loop *loop);
+void bide__loop_seed(bide__loop *loop, uint64_t seed);
 
 /* Announces that the loop will sleep, unless there is a reason to look again. From then until
  * bide__loop_wake_up, work that arrives notifies the reactor. */

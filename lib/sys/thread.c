@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { STACK_SIZE = 8 << 20 };
@@ -42,4 +43,11 @@ size_t bide__cpu_count(void)
 #endif
     long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (size_t)count : 1;
+}
+
+bool bide__is_only_thread(void)
+{
+    /* Like any directory it has two links, and one more for each directory in it. */
+    struct stat threads;
+    return BIDE__LINUX && stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
 }

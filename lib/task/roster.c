@@ -5,8 +5,11 @@
 
 static bide__roster_shard *shard_of(const bide__task *task)
 {
-    /* Tasks on one page share a shard, so that a burst of them stays in the cache. */
-    return &task->cell.executor->roster.shards[(uintptr_t)task / 4096 % BIDE__ROSTER_SHARDS];
+    /* Tasks on one page share a shard, so that a burst of them stays in the cache. A loop uses only
+     * one, so that the order of its dump and its shutdown does not depend on addresses. */
+    bide_executor *executor = task->cell.executor;
+    size_t page = executor->threads == 1 ? 0 : (uintptr_t)task / 4096;
+    return &executor->roster.shards[page % BIDE__ROSTER_SHARDS];
 }
 
 void bide__roster_init(bide__roster *roster)

@@ -1,0 +1,39 @@
+/* The order of jobs on a loop that has a seed. */
+#include "runtime/loop.h"
+
+bide_job *bide__loop_next_shuffled(bide__loop *loop)
+{
+    bide__loop_collect(loop);
+    /* Only the oldest take part, so that a draw costs no more in a long queue. */
+    uint32_t count = 0;
+    for (bide_job *job = loop->ready.first; job && count < BIDE_SHUFFLE_WINDOW; job = job->next)
+        count++;
+    uint32_t skipped = count > 1 ? bide__random_from(&loop->shuffle) % count : 0;
+    if (skipped == 0)
+        return bide__queue_pop(&loop->ready);
+
+    bide_job *before = loop->ready.first;
+    while (--skipped > 0)
+        before = before->next;
+    bide_job *job = before->next;
+    before->next = job->next;
+    if (loop->ready.last == job)
+        loop->ready.last = before;
+    return job;
+}
+
+/* The finaliser of SplitMix64, after which seeds 1, 2, 3 give unrelated sequences. */
+static uint64_t scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+void bide__loop_seed(bide__loop *loop, uint64_t seed)
+{
+    loop->seed = seed;
+    loop->shuffle = scramble(seed);
+    /* The thread's, since a future may draw when it is made, before any loop runs it. */
+    bide__random_restart(scramble(~seed));
+}
