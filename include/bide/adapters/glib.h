@@ -1,4 +1,4 @@
-/* A loop inside a GLib main context. Link with GLib yourself. */
+/* A loop inside a GLib main context (bide_glib_attach). Link with GLib yourself. */
 #ifndef BIDE_ADAPTERS_GLIB_H
 #define BIDE_ADAPTERS_GLIB_H
 

@@ -1,4 +1,4 @@
-/* A loop inside libev. Link with libev yourself. */
+/* A loop inside libev (bide_libev_attach). Link with libev yourself. */
 #ifndef BIDE_ADAPTERS_LIBEV_H
 #define BIDE_ADAPTERS_LIBEV_H
 

@@ -1,4 +1,4 @@
-/* A loop inside libevent 2.1 or later. Link with libevent yourself. */
+/* A loop inside libevent 2.1 or later (bide_libevent_attach). Link with libevent yourself. */
 #ifndef BIDE_ADAPTERS_LIBEVENT_H
 #define BIDE_ADAPTERS_LIBEVENT_H
 

@@ -1,4 +1,4 @@
-/* A loop inside libuv. Link with libuv yourself. */
+/* A loop inside libuv (bide_libuv_attach). Link with libuv yourself. */
 #ifndef BIDE_ADAPTERS_LIBUV_H
 #define BIDE_ADAPTERS_LIBUV_H
 

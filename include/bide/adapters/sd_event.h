@@ -1,4 +1,5 @@
-/* A loop inside sd-event, from systemd 247 on. Link with libsystemd yourself. */
+/* A loop inside sd-event, from systemd 247 on (bide_sd_event_attach). Link with libsystemd
+ * yourself. */
 #ifndef BIDE_ADAPTERS_SD_EVENT_H
 #define BIDE_ADAPTERS_SD_EVENT_H
 

@@ -1,0 +1,51 @@
+#include "embed/host.h"
+
+#include <bide/adapters/libev.h>
+
+static struct ev_loop *host;
+static ev_timer timer;
+
+static void on_timer(struct ev_loop *loop, ev_timer *fired, int events)
+{
+    (void)loop, (void)fired, (void)events;
+    host_timer_fired();
+}
+
+static void open_host(bide_executor *loop)
+{
+    host = ev_loop_new(EVFLAG_AUTO);
+    ev_init(&timer, on_timer);
+    ASSERT_OK(bide_libev_attach(loop, host));
+}
+
+static void start_timer(int ms)
+{
+    ev_timer_stop(host, &timer);
+    ev_now_update(host);
+    ev_timer_set(&timer, ms / 1000.0, 0);
+    ev_timer_start(host, &timer);
+}
+
+static void turn(void)
+{
+    ev_run(host, EVRUN_ONCE);
+}
+
+static void run(void)
+{
+    ev_run(host, 0);
+}
+
+static void close_own(void)
+{
+    ck_assert_int_eq(ev_run(host, EVRUN_NOWAIT), 0);
+    ev_loop_destroy(host);
+}
+
+const test_host hosts[] = {{.open = open_host,
+                            .start_timer = start_timer,
+                            .turn = turn,
+                            .run = run,
+                            .counts_timer = true,
+                            .close = close_own}};
+const size_t host_count = 1;

@@ -1,0 +1,50 @@
+#include "embed/host.h"
+
+#include <bide/adapters/sd_event.h>
+
+static bide_executor *embedded;
+static sd_event *host;
+static sd_event_source *timer;
+
+static int on_timer(sd_event_source *source, uint64_t due, void *ctx)
+{
+    (void)source, (void)due, (void)ctx;
+    host_timer_fired();
+    return 0;
+}
+
+static void open_host(bide_executor *loop)
+{
+    embedded = loop;
+    ck_assert_int_ge(sd_event_new(&host), 0);
+    ck_assert_int_ge(
+        sd_event_add_time(host, &timer, CLOCK_MONOTONIC, UINT64_MAX, 1, on_timer, NULL), 0);
+    ASSERT_OK(bide_sd_event_attach(loop, host));
+}
+
+static void start_timer(int ms)
+{
+    sd_event_source_set_time(timer, (uint64_t)bide_now().ns / 1000 + (uint64_t)ms * 1000);
+    sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
+}
+
+static void turn(void)
+{
+    sd_event_run(host, UINT64_MAX);
+}
+
+static void run(void)
+{
+    ck_assert_int_eq(bide_sd_event_run(embedded, host), 0);
+}
+
+/* A source that was left would hold the host, and show as its descriptors. */
+static void close_own(void)
+{
+    sd_event_source_disable_unref(timer);
+    sd_event_unref(host);
+}
+
+const test_host hosts[] = {
+    {.open = open_host, .start_timer = start_timer, .turn = turn, .run = run, .close = close_own}};
+const size_t host_count = 1;
