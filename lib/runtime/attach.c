@@ -63,21 +63,29 @@ static void free_room(attachment *self)
         bide__free(self->others, room_for(self->capacity), _Alignof(watch));
 }
 
+static bool make_room(attachment *self, size_t capacity)
+{
+    watch *larger = bide__allocate(room_for(capacity), _Alignof(watch));
+    if (!larger)
+        return false;
+    free_room(self);
+    self->others = larger;
+    self->capacity = capacity;
+    return true;
+}
+
 /* Returns whether the host watches all that it should. */
 static bool watch_others(attachment *self, bide__reactor *reactor)
 {
-    struct pollfd *fds = self->others ? (void *)(self->others + self->capacity) : NULL;
-    size_t count = 0;
-    while ((count = bide__reactor_pollfds(reactor, fds, self->capacity)) > self->capacity &&
-           count > 1) {
-        watch *larger = bide__allocate(room_for(2 * count), _Alignof(watch));
-        if (!larger)
+    struct pollfd *fds = NULL;
+    size_t count = 1;
+    do {
+        if (count > self->capacity && !make_room(self, 2 * count))
             return false;
-        free_room(self);
-        self->others = larger;
-        self->capacity = 2 * count;
-        fds = (void *)(larger + self->capacity);
-    }
+        fds = (void *)(self->others + self->capacity);
+        count = bide__reactor_pollfds(reactor, fds, self->capacity);
+    } while (count > self->capacity);
+
     for (size_t i = 1; i < count; i++) {
         watch made = start_watch(self, fds[i]);
         if (made.token)
@@ -161,12 +169,12 @@ static bide_error *claim_and_attach(bide__loop *loop, const bide_host_vtable *vt
     return error;
 }
 
-bide_error *bide_loop_attach(bide_executor *executor, const bide_host_vtable *vtable, void *ctx)
+bide_error *bide_loop_attach(bide_executor *loop, const bide_host_vtable *vtable, void *ctx)
 {
     if (!vtable || !vtable->watch || !vtable->unwatch || !vtable->set_timer || !vtable->drop)
         bide_panic("a host's vtable needs watch, unwatch, set_timer and drop");
-    bide__loop *loop = bide__host_adopt(executor);
-    bide_error *error = loop ? claim_and_attach(loop, vtable, ctx) : bide__host_refusal();
+    bide__loop *self = bide__host_adopt(loop);
+    bide_error *error = self ? claim_and_attach(self, vtable, ctx) : bide__host_refusal();
     if (error)
         vtable->drop(ctx);
     return error;
@@ -188,17 +196,17 @@ void bide__attachment_end(bide__loop *loop)
     bide__executor_release(&loop->base);
 }
 
-void bide_loop_detach(bide_executor *executor)
+void bide_loop_detach(bide_executor *loop)
 {
-    if (!executor || executor->ops->claim != bide__loop_claim)
+    if (!loop || loop->ops->claim != bide__loop_claim)
         return;
-    bide__loop *loop = (bide__loop *)executor;
-    pthread_mutex_lock(&loop->lock);
-    bool is_attached = loop->host.attachment != NULL;
-    bool owns = pthread_equal(loop->owner, pthread_self());
-    pthread_mutex_unlock(&loop->lock);
+    bide__loop *self = (bide__loop *)loop;
+    pthread_mutex_lock(&self->lock);
+    bool is_attached = self->host.attachment != NULL;
+    bool owns = pthread_equal(self->owner, pthread_self());
+    pthread_mutex_unlock(&self->lock);
     if (is_attached && !owns)
         bide_panic("a loop must be detached on its host's thread");
     if (is_attached)
-        bide__attachment_end(loop);
+        bide__attachment_end(self);
 }

@@ -79,44 +79,44 @@ static void run_jobs(void *argument)
     }
 }
 
-bide_error *bide_loop_tick(bide_executor *executor)
+bide_error *bide_loop_tick(bide_executor *loop)
 {
     BIDE__STATIC_ERROR(inside_task, BIDE_ERR_WOULD_BLOCK, "a loop cannot tick inside a task");
     BIDE__STATIC_ERROR(driven, BIDE_ERR_BUSY, "another thread is driving the loop");
 
-    bide__loop *loop = bide__host_adopt(executor);
-    if (!loop)
+    bide__loop *self = bide__host_adopt(loop);
+    if (!self)
         return bide__host_refusal();
-    if (bide__here.executor)
+    if (bide__here.loop)
         return &inside_task;
-    if (!bide__loop_claim(executor, true))
+    if (!bide__loop_claim(loop, true))
         return &driven;
 
-    bide__executor_retain(executor);
+    bide__executor_retain(loop);
     bide__scope outer;
-    bide__loop_enter(loop, &outer);
-    take_in_events(loop);
-    bide__executor_run(run_jobs, loop);
+    bide__loop_enter(self, &outer);
+    take_in_events(self);
+    bide__executor_run(run_jobs, self);
     bide__executor_leave();
-    bide__loop_unclaim(loop);
-    bool dropped = bide__executor_is_closed(executor);
-    bide__executor_release(executor);
+    bide__loop_unclaim(self);
+    bool dropped = bide__executor_is_closed(loop);
+    bide__executor_release(loop);
     return dropped ? &bide__shutdown : NULL;
 }
 
-int bide_loop_fd(bide_executor *executor)
+int bide_loop_fd(bide_executor *loop)
 {
-    bide__loop *loop = bide__host_adopt(executor);
-    int fd = loop ? bide__reactor_fd(loop->driver.reactor) : -1;
+    bide__loop *self = bide__host_adopt(loop);
+    int fd = self ? bide__reactor_fd(self->driver.reactor) : -1;
     if (fd < 0)
-        errno = loop ? ENOTSUP : EINVAL;
+        errno = self ? ENOTSUP : EINVAL;
     return fd;
 }
 
-size_t bide_loop_pollfds(bide_executor *executor, struct pollfd *fds, size_t capacity)
+size_t bide_loop_pollfds(bide_executor *loop, struct pollfd *fds, size_t capacity)
 {
-    bide__loop *loop = adopt_or_panic(executor, __func__);
-    return bide__reactor_pollfds(loop->driver.reactor, fds, fds ? capacity : 0);
+    bide__loop *self = adopt_or_panic(loop, __func__);
+    return bide__reactor_pollfds(self->driver.reactor, fds, fds ? capacity : 0);
 }
 
 int bide__host_timeout(int64_t deadline)
@@ -131,16 +131,16 @@ int bide__host_timeout(int64_t deadline)
     return ms < INT_MAX ? (int)ms : INT_MAX;
 }
 
-int bide_loop_timeout(bide_executor *executor)
+int bide_loop_timeout(bide_executor *loop)
 {
-    bide__loop *loop = adopt_or_panic(executor, __func__);
-    pthread_mutex_lock(&loop->lock);
-    int64_t deadline = loop->parked && !loop->claimed ? loop->host.deadline : BIDE__AT_ONCE;
-    bool is_blind = loop->host.on_work.notify != NULL;
-    pthread_mutex_unlock(&loop->lock);
+    bide__loop *self = adopt_or_panic(loop, __func__);
+    pthread_mutex_lock(&self->lock);
+    int64_t deadline = self->parked && !self->claimed ? self->host.deadline : BIDE__AT_ONCE;
+    bool is_blind = self->host.on_work.notify != NULL;
+    pthread_mutex_unlock(&self->lock);
 
     int ms = bide__host_timeout(deadline);
-    if (is_blind && bide__reactor_has_sources(loop->driver.reactor) &&
+    if (is_blind && bide__reactor_has_sources(self->driver.reactor) &&
         (ms < 0 || ms > BIDE_BLIND_POLL_MS))
         return BIDE_BLIND_POLL_MS;
     return ms;
@@ -161,15 +161,15 @@ static bide_error *set_on_work(bide__loop *loop, bide__on_work on_work)
     return is_first ? NULL : &taken;
 }
 
-bide_error *bide_loop_on_work(bide_executor *executor, void (*notify)(void *ctx), void *ctx,
+bide_error *bide_loop_on_work(bide_executor *loop, void (*notify)(void *ctx), void *ctx,
                               void (*release)(void *ctx))
 {
     BIDE__STATIC_ERROR(missing, BIDE_ERR_INVALID, "bide_loop_on_work needs a callback");
 
-    bide__loop *loop = bide__host_adopt(executor);
-    bide_error *error = !loop     ? bide__host_refusal()
+    bide__loop *self = bide__host_adopt(loop);
+    bide_error *error = !self     ? bide__host_refusal()
                         : !notify ? &missing
-                                  : set_on_work(loop, (bide__on_work){notify, ctx, release});
+                                  : set_on_work(self, (bide__on_work){notify, ctx, release});
     if (error && release)
         release(ctx);
     return error;
@@ -182,11 +182,11 @@ bool bide__host_has_tasks(bide__loop *loop)
            bide__executor_live_tasks(&loop->base) > 0;
 }
 
-bool bide_loop_is_alive(bide_executor *executor)
+bool bide_loop_is_alive(bide_executor *loop)
 {
-    bide__loop *loop = adopt_or_panic(executor, __func__);
-    pthread_mutex_lock(&loop->lock);
-    bool alive = loop->claimed || bide__host_has_tasks(loop);
-    pthread_mutex_unlock(&loop->lock);
+    bide__loop *self = adopt_or_panic(loop, __func__);
+    pthread_mutex_lock(&self->lock);
+    bool alive = self->claimed || bide__host_has_tasks(self);
+    pthread_mutex_unlock(&self->lock);
     return alive;
 }

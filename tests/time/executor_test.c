@@ -58,7 +58,7 @@ TEST_EACH(sleeps_of_under_a_millisecond_are_never_early_and_do_not_spin, EXECUTO
                             &early));
     ck_assert_int_eq(early, 0);
     if (at_full_speed)
-        ck_assert_int_lt(cpu_ns() - before, BIDE_US(500 * 900 / 3).ns);
+        ck_assert_int_lt(cpu_ns() - before, BIDE_US(500 * 300).ns);
     bide_executor_drop(executor);
 }
 
