@@ -87,7 +87,7 @@ bide_error *bide_loop_tick(bide_executor *loop)
     bide__loop *self = bide__host_adopt(loop);
     if (!self)
         return bide__host_refusal();
-    if (bide__here.loop)
+    if (bide__here.executor)
         return &inside_task;
     if (!bide__loop_claim(loop, true))
         return &driven;
