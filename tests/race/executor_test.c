@@ -1,0 +1,157 @@
+/* What other threads do to executors and their tasks. */
+#include "support/tasks.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+static void *keep_waking(void *argument)
+{
+    probe *subject = argument;
+    bide_waker waker = probe_waker(subject);
+    atomic_fetch_add((atomic_int *)subject->ctx, 1);
+    for (int after = 0; after < 20; after += atomic_load(&subject->drops)) {
+        bide_waker_wake_by_ref(waker);
+        sched_yield();
+    }
+    bide_waker_wake(waker);
+    return NULL;
+}
+
+TEST_EACH(a_wake_that_races_the_drop_writes_to_no_later_descriptor, ON_BOTH)
+{
+    for (size_t round = 0; round < scaled(200); round++) {
+        bide_executor *executor = loop_or_pool(_i);
+        atomic_int started = 0;
+        probe subject = {.ctx = &started};
+        bide_spawn_detached(executor, probe_future(&subject));
+        while (!subject.polls)
+            bide_error_drop(bide_block_on(executor, bide_ready(int, 0), NULL));
+        pthread_t thread = start_thread(keep_waking, &subject);
+        wait_for_count(&started, 1);
+        bide_error_drop(bide_block_on(executor, bide_sleep(BIDE_US(round % 50)), NULL));
+        bide_executor_drop(executor);
+
+        /* Two pipes, to take over all the numbers that the executor had. */
+        int ends[4];
+        int failed = pipe2(ends, O_NONBLOCK) | pipe2(ends + 2, O_NONBLOCK);
+        pthread_join(thread, NULL);
+        ck_assert_int_eq(failed, 0);
+        char byte = 0;
+        ck_assert(read(ends[0], &byte, 1) < 0 && read(ends[2], &byte, 1) < 0);
+        for (int i = 0; i < 4; i++)
+            close(ends[i]);
+        ck_assert_int_eq(subject.drops, 1);
+    }
+}
+
+struct tree {
+    int depth;
+    int left, right;
+};
+
+ASYNC(int, tree)
+{
+    ASYNC_BEGIN;
+    ASYNC_YIELD;
+    if (self->depth == 0)
+        ASYNC_RETURN(1);
+    AWAIT(
+        bide_join(bide_into(&self->left, bide_spawn(bide_current_executor(),
+                                                    ASYNC_CALL(tree, .depth = self->depth - 1))),
+                  bide_into(&self->right, bide_spawn(bide_current_executor(),
+                                                     ASYNC_CALL(tree, .depth = self->depth - 1)))));
+    sched_yield();
+    ASYNC_RETURN(self->left + self->right);
+    ASYNC_END;
+}
+
+TEST(tasks_are_stolen_shed_and_joined_across_workers)
+{
+    bide_executor *pool = pool_of(4);
+    int leaves = 0;
+    bide_error *error = bide_block_on(pool, ASYNC_CALL(tree, .depth = 11), &leaves);
+    bide_executor_drop(pool);
+    ASSERT_OK(error);
+    ck_assert_int_eq(leaves, 1 << 11);
+}
+
+BIDE_DESTRUCTOR(count_destroyed, atomic_int *, counter)
+{
+    ++*counter;
+}
+
+static void ignore_result(bide_result *result, void *ctx)
+{
+    (void)result, (void)ctx;
+}
+
+TEST(the_end_of_a_task_races_each_way_to_let_go_of_it)
+{
+    enum { ROUNDS = 400 };
+    bide_executor *pool = pool_of(2);
+    atomic_int destroyed = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        BIDE_TASK(atomic_int *) task =
+            bide_spawn(pool, bide_ready_owned(atomic_int *, &destroyed, count_destroyed));
+        for (int i = 0; i < round / 4 % 4; i++)
+            sched_yield();
+        if (round % 4 == 1)
+            bide_error_drop(bide_task_wait_for(task, BIDE_US(round % 30)));
+        if (round % 4 == 2)
+            bide_error_drop(bide_task_on_done(task, ignore_result, NULL));
+        if (round % 4 == 3)
+            bide_future_drop(task);
+        else
+            bide_task_detach(task);
+    }
+    bide_executor_drop(pool);
+    ck_assert_int_eq(destroyed, ROUNDS);
+}
+
+static void *drop_executor(void *executor)
+{
+    bide_executor_drop(executor);
+    return NULL;
+}
+
+TEST(the_drop_of_a_loop_races_its_driver)
+{
+    for (size_t round = 0; round < scaled(400); round++) {
+        bide_executor *loop = bide_loop_new(NULL);
+        BIDE_TASK(bide_unit) task =
+            bide_spawn(loop, bide_join(ASYNC_CALL(tree, .depth = 3), bide_never(int)));
+        pthread_t thread = start_thread(drop_executor, loop);
+        bide_error *error = bide_task_join(task, NULL);
+        pthread_join(thread, NULL);
+        ASSERT_ERROR(error, BIDE_ERR_SHUTDOWN);
+    }
+}
+
+static void *run_jobs_until_dropped(void *argument)
+{
+    stepper *steps = argument;
+    for (int idle = 0; idle < 50; idle++) {
+        stepper_run(steps);
+        sched_yield();
+    }
+    return NULL;
+}
+
+TEST(the_drop_of_a_custom_executor_races_its_threads)
+{
+    for (int round = 0; round < 10; round++) {
+        stepper steps;
+        stepper_open(&steps, NULL);
+        BIDE_TASK(int) task = bide_spawn(steps.executor, ASYNC_CALL(tree, .depth = 5));
+        pthread_t threads[] = {start_thread(run_jobs_until_dropped, &steps),
+                               start_thread(run_jobs_until_dropped, &steps)};
+        for (int i = 0; i < round * 3; i++)
+            sched_yield();
+        bide_executor_drop(steps.executor);
+        pthread_join(threads[0], NULL);
+        pthread_join(threads[1], NULL);
+        ck_assert(bide_task_is_finished(task));
+        bide_task_detach(task);
+    }
+}
