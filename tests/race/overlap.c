@@ -24,6 +24,14 @@ static void occupy(overlap *self, int poll)
         sched_yield();
     self->scratch++;
     atomic_fetch_sub_explicit(&self->inside, 1, memory_order_relaxed);
+
+    /* Nothing can be trusted after an overlap: stop as soon as all pollers have written. */
+    if (atomic_load_explicit(&self->overlaps, memory_order_relaxed)) {
+        while (atomic_load_explicit(&self->inside, memory_order_relaxed))
+            sched_yield();
+        (void)fputs("two polls overlapped\n", stderr);
+        _Exit(EXIT_FAILURE);
+    }
 }
 
 static bide_status poll_overlapping(void *future, bide_context *cx, bide_result *out)
