@@ -33,7 +33,8 @@ set(bide_warnings
 # Gives one of the project's own targets its language, warnings and sanitizers.
 function(bide_strict target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
-    target_compile_definitions(${target} PRIVATE _GNU_SOURCE $<$<BOOL:${BIDE_POSIX}>:BIDE_POSIX>)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64
+                               $<$<BOOL:${BIDE_POSIX}>:BIDE_POSIX>)
     target_compile_options(${target} PRIVATE ${bide_warnings} $<$<BOOL:${BIDE_WERROR}>:-Werror>)
     if(BIDE_BUILD_TESTS)
         # Line numbers in reports, in a format that valgrind reads from either compiler.

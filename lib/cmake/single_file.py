@@ -18,6 +18,9 @@ PROLOGUE = """
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#ifndef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64
+#endif
 #include "bide.h"
 """
 CONDITIONS = {"io/backend_epoll.c": "BIDE__LINUX", "io/backend_poll.c": "!BIDE__LINUX"}
