@@ -7,9 +7,11 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 build() {
     folder=$1
     shift
-    cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DBIDE_BUILD_TESTS=ON \
-        -DBIDE_BUILD_DEMOS=ON "$@" >/dev/null &&
-        ninja -C "$folder" --quiet -j "$jobs"
+    cmake -S . -B "$folder" -G Ninja -DBIDE_BUILD_TESTS=ON -DBIDE_BUILD_DEMOS=ON "$@" >/dev/null || return
+    if ! ninja -C "$folder" -j "$jobs" -k 10 >"$folder/build.log" 2>&1; then
+        grep -v '^\[[0-9]*/[0-9]*\]' "$folder/build.log"
+        return 1
+    fi
 }
 
 # run_tests FOLDER [CTEST OPTION...] runs the tests of a build. In CI none may be skipped.
