@@ -9,7 +9,8 @@
  *
  * A channel closes with bide_channel_close, or when its last sender or its last receiver is
  * dropped. Sends then fail with BIDE_ERR_CLOSED, waiting ones too. Receives fail likewise once no
- * item is left. A NULL end gives BIDE_ERR_INVALID.
+ * item is left. A NULL end gives BIDE_ERR_INVALID; it knows no destructor, so it cannot destroy an
+ * item.
  *
  * A send or a receive only borrows its end, which must not be dropped before the future's first
  * poll has returned. Give each task a clone of its own. */

@@ -63,14 +63,27 @@ static inline void bide__backlog_push(bide__backlog *backlog, const void *item, 
     bide__copy_item(place, item, size);
 }
 
+/* Whether the next pop leaves a segment that is no longer needed. */
+static inline bool bide__backlog_frees_segment(const bide__backlog *backlog)
+{
+    return backlog->first != backlog->last && backlog->first->count == 1;
+}
+
+static inline void bide__segment_pop(bide__segment *segment, void *item, size_t size)
+{
+    char *place = segment->read;
+    segment->read = place + size == segment->end ? segment->start : place + size;
+    segment->count--;
+    bide__copy_item(item, place, size);
+}
+
 /* The backlog is not empty. Returns a segment that is no longer needed, or NULL. */
 static inline bide__segment *bide__backlog_pop(bide__backlog *backlog, void *item, size_t size)
 {
     bide__segment *segment = backlog->first;
-    char *place = segment->read;
-    segment->read = place + size == segment->end ? segment->start : place + size;
-    bide__copy_item(item, place, size);
-    if (--segment->count > 0 || !segment->next)
+    bool frees = bide__backlog_frees_segment(backlog);
+    bide__segment_pop(segment, item, size);
+    if (!frees)
         return NULL;
     backlog->first = bide_move(segment->next);
     return segment;

@@ -1,4 +1,4 @@
-/* Making, counting and closing a channel. transfer.c moves the items. */
+/* Making, counting and closing a channel. send.c and receive.c move the items. */
 #include "sync/channel.h"
 
 #include "core/alloc.h"

@@ -1,4 +1,8 @@
-/* A channel: a backlog of items between two wait lists. Both of its ends point to it. */
+/* A channel: a backlog of items between two wait lists. Both of its ends point to it.
+ *
+ * A send or a receive takes no count on its channel when it is made, which would cost as much as
+ * the transfer itself. It becomes a holder only if it has to wait, under the lock that it holds
+ * anyway. */
 #ifndef BIDE_SYNC_CHANNEL_H
 #define BIDE_SYNC_CHANNEL_H
 

@@ -41,16 +41,18 @@ static void wake_many(bide__monitor *monitor)
     monitor->holders--;
 }
 
-void bide__monitor_unlock_slowly(bide__monitor *monitor)
+void bide__monitor_unlock(bide__monitor *monitor)
 {
-    if (monitor->first_wake.vtable)
+    if (!bide__list_is_empty(&monitor->more_wakes))
         wake_many(monitor);
+    bide_waker waker = bide_waker_take(&monitor->first_wake);
     bool unheld = monitor->holders == 0;
     bide__lock_release(&monitor->lock);
     if (unheld) {
         bide__lock_retire(&monitor->lock);
         monitor->destroy(monitor);
     }
+    bide_waker_wake(waker);
 }
 
 void bide__monitor_retain(bide__monitor *monitor)
@@ -67,15 +69,37 @@ void bide__monitor_release(bide__monitor *monitor)
     bide__monitor_unlock(monitor);
 }
 
+static void serve(bide__monitor *monitor, bide__waiter *waiter, bide__verdict verdict)
+{
+    bide__unlink(&waiter->link);
+    waiter->verdict = verdict;
+    if (monitor->first_wake.vtable)
+        bide__list_append(&monitor->more_wakes, &waiter->link);
+    else
+        monitor->first_wake = bide_waker_take(&waiter->waker);
+}
+
+void bide__give(bide__monitor *monitor, bide__wait_list *list, size_t permits)
+{
+    list->permits += permits;
+    while (!bide__list_is_empty(&list->waiters)) {
+        bide__waiter *first = BIDE__OWNER(list->waiters.next, bide__waiter, link);
+        if (first->permits > list->permits)
+            break;
+        list->permits -= first->permits;
+        serve(monitor, first, BIDE__GRANTED);
+    }
+}
+
 void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict)
 {
     list->verdict = verdict;
     while (verdict != BIDE__UNDECIDED && !bide__list_is_empty(&list->waiters))
-        bide__serve(monitor, BIDE__OWNER(list->waiters.next, bide__waiter, link), verdict);
+        serve(monitor, BIDE__OWNER(list->waiters.next, bide__waiter, link), verdict);
 }
 
 /* If the waiter is served while it has no waker, the caller finds its verdict. */
-void bide__waiter_renew(bide__monitor *monitor, bide__waiter *waiter, bide_waker waker)
+static void renew_waker(bide__monitor *monitor, bide__waiter *waiter, bide_waker waker)
 {
     bide_waker stale = bide_waker_take(&waiter->waker);
     bide__monitor_unlock(monitor);
@@ -83,6 +107,26 @@ void bide__waiter_renew(bide__monitor *monitor, bide__waiter *waiter, bide_waker
     bide_waker fresh = bide_waker_clone(waker);
     bide__monitor_lock(monitor);
     waiter->waker = fresh;
+}
+
+bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter,
+                         bide_context *cx)
+{
+    if (!waiter->inside) {
+        bide__verdict verdict = bide__try_wait(list, waiter->permits);
+        if (verdict != BIDE__UNDECIDED)
+            return verdict;
+        bide__waiter_enter(monitor, list, waiter);
+    }
+    if (waiter->verdict == BIDE__UNDECIDED && !bide_waker_same(waiter->waker, cx->waker))
+        renew_waker(monitor, waiter, cx->waker);
+    if (waiter->verdict == BIDE__UNDECIDED)
+        return BIDE__UNDECIDED;
+
+    bide__waiter_leave(monitor, waiter);
+    /* A refusal also voids the permits that were granted but not yet collected. */
+    return waiter->verdict == BIDE__GRANTED && list->verdict == BIDE__REFUSED ? BIDE__REFUSED
+                                                                              : waiter->verdict;
 }
 
 void bide__waiter_cancel(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter)

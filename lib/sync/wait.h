@@ -50,53 +50,20 @@ void bide__monitor_init(bide__monitor *monitor, size_t holders,
                         void (*destroy)(bide__monitor *monitor));
 void bide__wait_list_init(bide__wait_list *list, size_t permits);
 
-void bide__monitor_unlock_slowly(bide__monitor *monitor);
-void bide__waiter_renew(bide__monitor *monitor, bide__waiter *waiter, bide_waker waker);
-
 static inline void bide__monitor_lock(bide__monitor *monitor)
 {
     bide__lock_acquire(&monitor->lock);
 }
 
 /* Unlocks, wakes those who were served, and destroys the object if it has no holder left. */
-static inline void bide__monitor_unlock(bide__monitor *monitor)
-{
-    if (BIDE__UNLIKELY(!monitor->holders || !bide__list_is_empty(&monitor->more_wakes))) {
-        bide__monitor_unlock_slowly(monitor);
-        return;
-    }
-    bide_waker waker = monitor->first_wake;
-    monitor->first_wake.vtable = NULL;
-    bide__lock_release(&monitor->lock);
-    bide_waker_wake(waker);
-}
+void bide__monitor_unlock(bide__monitor *monitor);
 
 /* Take the lock themselves, to add a holder and to remove one. */
 void bide__monitor_retain(bide__monitor *monitor);
 void bide__monitor_release(bide__monitor *monitor);
 
-static inline void bide__serve(bide__monitor *monitor, bide__waiter *waiter, bide__verdict verdict)
-{
-    bide__unlink(&waiter->link);
-    waiter->verdict = verdict;
-    if (BIDE__UNLIKELY(monitor->first_wake.vtable))
-        bide__list_append(&monitor->more_wakes, &waiter->link);
-    else
-        monitor->first_wake = bide_waker_take(&waiter->waker);
-}
-
 /* Adds permits, and grants them to the first waiters as far as they go. */
-static inline void bide__give(bide__monitor *monitor, bide__wait_list *list, size_t permits)
-{
-    list->permits += permits;
-    while (!bide__list_is_empty(&list->waiters)) {
-        bide__waiter *first = BIDE__OWNER(list->waiters.next, bide__waiter, link);
-        if (first->permits > list->permits)
-            break;
-        list->permits -= first->permits;
-        bide__serve(monitor, first, BIDE__GRANTED);
-    }
-}
+void bide__give(bide__monitor *monitor, bide__wait_list *list, size_t permits);
 
 /* Gives `verdict` to all who wait and all who come. BIDE__UNDECIDED lets comers queue again. */
 void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict);
@@ -112,6 +79,14 @@ static inline bide__verdict bide__try_wait(bide__wait_list *list, size_t permits
     return BIDE__GRANTED;
 }
 
+static inline void bide__waiter_enter(bide__monitor *monitor, bide__wait_list *list,
+                                      bide__waiter *waiter)
+{
+    bide__list_append(&list->waiters, &waiter->link);
+    waiter->inside = true;
+    monitor->holders++;
+}
+
 /* Takes a waiter that is inside out of whichever list it is in. */
 static inline void bide__waiter_leave(bide__monitor *monitor, bide__waiter *waiter)
 {
@@ -122,27 +97,8 @@ static inline void bide__waiter_leave(bide__monitor *monitor, bide__waiter *wait
 }
 
 /* One poll of a waiter. It may let go of the lock for a moment, to clone the waker. */
-static inline bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *list,
-                                       bide__waiter *waiter, bide_context *cx)
-{
-    if (!waiter->inside) {
-        bide__verdict verdict = bide__try_wait(list, waiter->permits);
-        if (verdict != BIDE__UNDECIDED)
-            return verdict;
-        bide__list_append(&list->waiters, &waiter->link);
-        waiter->inside = true;
-        monitor->holders++;
-    }
-    if (waiter->verdict == BIDE__UNDECIDED && !bide_waker_same(waiter->waker, cx->waker))
-        bide__waiter_renew(monitor, waiter, cx->waker);
-    if (waiter->verdict == BIDE__UNDECIDED)
-        return BIDE__UNDECIDED;
-
-    bide__waiter_leave(monitor, waiter);
-    /* A refusal also voids the permits that were granted but not yet collected. */
-    return waiter->verdict == BIDE__GRANTED && list->verdict == BIDE__REFUSED ? BIDE__REFUSED
-                                                                              : waiter->verdict;
-}
+bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter,
+                         bide_context *cx);
 
 void bide__waiter_cancel(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter);
 

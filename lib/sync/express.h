@@ -1,0 +1,59 @@
+/* The common cases of a wait list in which each waiter wants one permit, as in a channel.
+ *
+ * They are inline and keep no list of wakes, for the sake of the pingpong benchmark.
+ * Whatever they decline is for bide__wait. Each needs the lock, and an object that has a holder
+ * besides the caller's waiter. */
+#ifndef BIDE_SYNC_EXPRESS_H
+#define BIDE_SYNC_EXPRESS_H
+
+#include "sync/wait.h"
+#include "task/task.h"
+
+/* Returns true if the waiter gets its permit now: a free one, or one that it was granted. While a
+ * permit is free nobody waits, so this overtakes no one. */
+static inline bool bide__express_take(bide__monitor *monitor, bide__wait_list *list,
+                                      bide__waiter *waiter)
+{
+    if (waiter->inside) {
+        if (waiter->verdict != BIDE__GRANTED)
+            return false;
+        bide__waiter_leave(monitor, waiter);
+    } else {
+        if (list->permits == 0)
+            return false;
+        list->permits--;
+    }
+    return true;
+}
+
+/* After that has failed: queues a newcomer whose waker is a task's, and unlocks. Cloning such a
+ * waker runs no user code, so it needs no second turn at the lock. Returns false for any other
+ * waiter. */
+static inline bool bide__express_park(bide__monitor *monitor, bide__wait_list *list,
+                                      bide__waiter *waiter, bide_context *cx)
+{
+    if (waiter->inside || cx->waker.vtable != &bide__task_waker)
+        return false;
+    bide__waiter_enter(monitor, list, waiter);
+    waiter->waker = bide_waker_clone(cx->waker);
+    bide__lock_release(&monitor->lock);
+    return true;
+}
+
+/* Gives one permit and unlocks, for a section that has served nobody else. */
+static inline void bide__express_give(bide__monitor *monitor, bide__wait_list *list)
+{
+    bide__link *first = bide__list_pop(&list->waiters);
+    if (!first) {
+        list->permits++;
+        bide__lock_release(&monitor->lock);
+        return;
+    }
+    bide__waiter *waiter = BIDE__OWNER(first, bide__waiter, link);
+    waiter->verdict = BIDE__GRANTED;
+    bide_waker waker = bide_waker_take(&waiter->waker);
+    bide__lock_release(&monitor->lock);
+    bide_waker_wake(waker);
+}
+
+#endif

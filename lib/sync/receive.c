@@ -1,0 +1,131 @@
+/* Taking items out of a channel. */
+#include "core/future.h"
+#include "sync/channel.h"
+#include "sync/express.h"
+
+/* Ends a receive's locked section: takes an item out if the verdict allows, and unlocks. */
+static bide_error *take(bide__channel *channel, bide__verdict verdict, void *item)
+{
+    BIDE__STATIC_ERROR(empty, BIDE_ERR_WOULD_BLOCK, "the channel is empty");
+
+    if (verdict != BIDE__GRANTED) {
+        bide__monitor_unlock(&channel->monitor);
+        return verdict == BIDE__UNDECIDED ? &empty : &bide__channel_closed;
+    }
+    bide__segment *used_up = bide__backlog_pop(&channel->backlog, item, channel->type.size);
+    bide__give(&channel->monitor, &channel->room, 1);
+    if (--channel->count == 0 && bide__channel_is_closed(channel))
+        bide__settle(&channel->monitor, &channel->items, BIDE__REFUSED);
+    bide__item_type type = channel->type;
+    bide__monitor_unlock(&channel->monitor);
+    bide__segment_drop(used_up, &type);
+    return NULL;
+}
+
+bide_error *bide_detail_try_receive(bide__channel *channel, void *out)
+{
+    if (!channel || !out)
+        return &bide__null_handle;
+    bide__monitor_lock(&channel->monitor);
+    return take(channel, bide__try_wait(&channel->items, 1), out);
+}
+
+struct receive {
+    bide_future base;
+    bide__channel *channel;
+    bide__waiter waiter;
+    bide__item_type type; /* the channel may be gone once the item is taken */
+};
+
+static bide_status poll_receive(void *future, bide_context *cx, bide_result *out);
+
+/* An item that nobody wants needs a place all the same, since it is destroyed outside the lock. */
+static BIDE__COLD bide_status poll_unwanted(struct receive *self, bide_context *cx,
+                                            bide_result *out)
+{
+    const bide__item_type *type = &self->type;
+    if (out->bide__place)
+        bide_panic("an item of %zu bytes does not fit a result of %zu: the types differ",
+                   type->size, out->bide__size);
+    void *place = bide__allocate(type->size, type->align);
+    if (!place)
+        return bide_result_set_error(out, &bide__no_memory);
+    bide_result result = bide_detail_result(place, type->size);
+    bide_status status = poll_receive(self, cx, &result);
+    if (status == BIDE_READY)
+        bide__set_unit_or_error(out, bide_result_take_error(&result));
+    bide__free(place, type->size, type->align);
+    return status;
+}
+
+/* The item is in the result's place already. */
+static inline bide_status mark_received(const struct receive *self, bide_result *out)
+{
+    out->bide__destroy = self->type.destroy;
+    out->bide__has_value = true;
+    return BIDE_READY;
+}
+
+/* The rest of a poll that holds the lock. */
+static BIDE__NOINLINE bide_status receive_slowly(struct receive *self, bide_context *cx,
+                                                 bide_result *out)
+{
+    bide__channel *channel = self->channel;
+    bide__verdict verdict = bide__wait(&channel->monitor, &channel->items, &self->waiter, cx);
+    bide_error *error = take(channel, verdict, out->bide__place);
+    if (verdict == BIDE__UNDECIDED)
+        return BIDE_PENDING;
+    return error ? bide_result_set_error(out, error) : mark_received(self, out);
+}
+
+static bide_status poll_receive(void *future, bide_context *cx, bide_result *out)
+{
+    struct receive *self = future;
+    bide__channel *channel = self->channel;
+    if (BIDE__UNLIKELY(!out->bide__place || out->bide__size != self->type.size))
+        return poll_unwanted(self, cx, out);
+
+    bide__monitor_lock(&channel->monitor);
+    if (BIDE__UNLIKELY(bide__channel_is_closed(channel) ||
+                       bide__backlog_frees_segment(&channel->backlog)))
+        return receive_slowly(self, cx, out);
+    if (!bide__express_take(&channel->monitor, &channel->items, &self->waiter))
+        return bide__express_park(&channel->monitor, &channel->items, &self->waiter, cx)
+                   ? BIDE_PENDING
+                   : receive_slowly(self, cx, out);
+    bide__segment_pop(channel->backlog.first, out->bide__place, self->type.size);
+    channel->count--;
+    mark_received(self, out);
+    bide__express_give(&channel->monitor, &channel->room);
+    return BIDE_READY;
+}
+
+static void drop_receive(void *future)
+{
+    struct receive *self = future;
+    bide__waiter_drop(&self->channel->monitor, &self->channel->items, &self->waiter);
+    BIDE__DELETE(self);
+}
+
+static void describe_receive(const void *future, bide_trace *trace)
+{
+    bide_trace_note(trace, "receive from channel %p",
+                    (void *)((const struct receive *)future)->channel);
+}
+
+void *bide_detail_receive(bide__channel *channel)
+{
+    static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_receive,
+                                              .drop = drop_receive, .describe = describe_receive};
+    if (!channel)
+        return &bide__null_future;
+    struct receive *self = BIDE__NEW(struct receive);
+    if (!self)
+        return &bide__no_memory_future;
+    /* Field by field: gcc clears a struct of this size with `rep stos`, which takes 15 ns. */
+    self->base.bide__vtable = &vtable;
+    self->channel = channel;
+    self->waiter = (bide__waiter){.permits = 1};
+    self->type = channel->type;
+    return self;
+}
