@@ -2,6 +2,7 @@
 
 #include "core/panic.h"
 #include "sys/annotate.h"
+#include "task/debugger.h"
 
 #include <bide/panic.h>
 
@@ -18,6 +19,7 @@ void bide__executor_init(bide_executor *executor, const bide__executor_ops *ops,
     for (size_t i = 0; i < threads; i++)
         BIDE__ATOMIC(counters[i]);
     bide__roster_init(&executor->roster);
+    bide__debugger_list(executor);
 }
 
 void bide__executor_add_counts(bide_executor *executor, int64_t change)
@@ -30,6 +32,7 @@ void bide__executor_add_counts(bide_executor *executor, int64_t change)
         return;
     BIDE__HAPPENS_AFTER(&executor->count);
     BIDE__FORGET(&executor->count);
+    bide__debugger_unlist(executor);
     bide__roster_destroy(&executor->roster);
     executor->ops->free(executor);
 }

@@ -1,0 +1,264 @@
+"""The gdb command `bide-tasks`, which prints await stacks from a live process or a core file.
+
+It only reads memory, and needs no debug information: lib/task/debugger.c tells it the layout.
+"""
+
+import re
+from itertools import count
+from typing import Iterator, Literal, NamedTuple, Optional
+
+import gdb  # type: ignore
+
+MAX_INDENT = 32
+MAX_SCANNED = 4096  # bytes of a future in which children are looked for
+
+
+class Process:
+    """The memory of the stopped process, and the facts that the library states about it."""
+
+    def __init__(self) -> None:
+        self.inferior = gdb.selected_inferior()
+        self.word_size: int = gdb.lookup_type("char").pointer().sizeof
+        is_big = "big" in gdb.execute("show endian", to_string=True)
+        self.order: Literal["big", "little"] = "big" if is_big else "little"
+        self.table = address_of("bide_detail_debugger")
+        if not self.table or not self.inferior.threads():
+            raise gdb.GdbError("This needs a process or a core file that has bide's symbols.")
+        self.facts: dict[str, int] = {}
+        for fact in count(self.word(self.table), 2 * self.word_size):
+            if not self.word(fact):
+                break
+            self.facts[self.text(self.word(fact))] = self.word(fact, 1)
+
+    def number(self, address: int, size: int) -> int:
+        return int.from_bytes(bytes(self.inferior.read_memory(address, size)), self.order)
+
+    def word(self, address: int, index: int = 0) -> int:
+        return self.number(address + index * self.word_size, self.word_size)
+
+    def member(self, address: int, name: str, size: int = 0) -> int:
+        return self.number(address + self.facts[name], size or self.word_size)
+
+    def text(self, address: int) -> str:
+        pointer = gdb.Value(address).cast(gdb.lookup_type("char").pointer())
+        return str(pointer.string(errors="replace"))
+
+
+def address_of(variable: str) -> int:
+    """0 if gdb cannot find the variable."""
+    try:
+        return int(gdb.parse_and_eval(f"(char *)&{variable}"))
+    except gdb.error:
+        return 0
+
+
+class Futures:
+    """Walks futures. Their describe functions cannot run in a core file, so a future that is no
+    coroutine goes by the name of its poll function."""
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.symbols: dict[int, str] = {}
+
+    def vtable(self, future: int) -> int:
+        return self.process.word(future) & ~1
+
+    def is_future(self, address: int) -> bool:
+        process = self.process
+        try:
+            vtable = self.vtable(address)
+            return (
+                process.word(vtable) == process.facts["bide_future_vtable"]
+                and process.number(process.member(vtable, "bide_future_vtable.poll"), 1) >= 0
+            )
+        except gdb.MemoryError:
+            return False
+
+    def kind(self, poll: int) -> str:
+        if poll not in self.symbols:
+            found = re.match(r"(\w+)\S* in ", gdb.execute(f"info symbol {poll}", to_string=True))
+            self.symbols[poll] = re.sub(r"^\w*?poll_|^bide__|_poll$", "", found[1] if found else "")
+        return self.symbols[poll]
+
+    def name(self, future: int) -> Optional[str]:
+        process = self.process
+        if self.vtable(future) != process.facts["&bide__named_vtable"]:
+            return None
+        return process.text(future + process.facts["bide__named.name"])
+
+    def coroutine(self, frame: int) -> str:
+        process = self.process
+        coroutine = self.vtable(frame) - process.facts["bide__coroutine.future"]
+        name = process.text(process.member(coroutine, "bide__coroutine.name"))
+        file = process.text(process.member(coroutine, "bide__coroutine.file"))
+        if line := process.member(frame, "bide__frame.line", 4):
+            return f"{name} at {file}:{line}"
+        if process.member(frame, "bide__frame.flags", 2) & process.facts["BIDE__FRAME_STARTED"]:
+            return f"{name} in {file}, before its first await"
+        return f"{name} in {file}, not started"
+
+    def child_places(self, future: int, kind: str) -> range:
+        """Which words of a future may point to its children."""
+        process = self.process
+        if size := process.member(self.vtable(future), "bide_future_vtable.size"):
+            return range(1, min(size, MAX_SCANNED) // process.word_size)
+        # These have no fixed size. See struct handful and struct collection in lib/combine.
+        if kind in ("join", "select"):
+            first = 2 + 8 // process.word_size
+            return range(first, first + process.number(future + 2 * process.word_size + 4, 2))
+        if kind == "collection":
+            return range(13, 13 + 3 * process.word(future, 10), 3)
+        if kind == "finally":
+            return range(1, 2) if process.word(future, 1) else range(2, 3)
+        return range(1, 2)
+
+    def describe(self, future: int) -> tuple[str, list[int]]:
+        """A future's line, and what may be its children."""
+        process = self.process
+        vtable = self.vtable(future)
+        describe = process.member(vtable, "bide_future_vtable.describe")
+        poll = process.member(vtable, "bide_future_vtable.poll")
+        if describe == process.facts["bide_detail_frame_describe"]:
+            return self.coroutine(future), [process.member(future, "bide__frame.child")]
+        if (name := self.name(future)) is not None:
+            return f'"{name}"', [process.member(future, "bide__named.child")]
+        if poll == process.facts["bide__cell_poll"]:
+            return f"task {future:#x}", []
+        kind = self.kind(poll)
+        words = [process.word(future, index) for index in self.child_places(future, kind)]
+        return f"{kind or 'future'} {future:#x}", words
+
+    def lines(self, task: int, root: int) -> Iterator[str]:
+        """The await stack. A future may point to its own task, as a waker does, or to a parent."""
+        seen = {task}
+        pending = [(root, 1)]
+        while pending:
+            future, depth = pending.pop()
+            if future in seen or not self.is_future(future):
+                continue
+            seen.add(future)
+            line, children = self.describe(future)
+            yield "  " * min(depth, MAX_INDENT) + line
+            if depth < self.process.facts["BIDE_MAX_DEPTH"]:
+                pending += [(child, depth + 1) for child in reversed(children) if child]
+
+
+class Task(NamedTuple):
+    address: int
+    state: str
+    root: int
+
+
+def running_tasks(process: Process) -> list[tuple[int, Task]]:
+    """What each thread is polling, with its executor."""
+    found = []
+    selected, frame = gdb.selected_thread(), gdb.selected_frame()
+    try:
+        for thread in process.inferior.threads():
+            thread.switch()
+            scope = address_of("bide__here")
+            while scope:
+                if job := process.member(scope, "bide__scope.job"):
+                    root = process.member(scope, "bide__scope.root")
+                    task = Task(job, f"running on thread {thread.num}", root)
+                    found.append((process.member(scope, "bide__scope.executor"), task))
+                scope = process.member(scope, "bide__scope.outer")
+    finally:
+        selected.switch()
+        frame.select()
+    return found
+
+
+def listed_tasks(process: Process, executor: int) -> Iterator[Task]:
+    """The tasks that have been pending."""
+    facts = process.facts
+    states = {facts["BIDE__IDLE"]: "parked", facts["BIDE__SCHEDULED"]: "queued"}
+    for shard in range(facts["BIDE__ROSTER_SHARDS"]):
+        link = executor + facts["bide_executor.roster.shards[0].tasks"]
+        link += shard * facts["bide__roster_shard"]
+        seen = {0, link}  # the process may have stopped in the middle of a change
+        while (link := process.word(link)) not in seen:
+            seen.add(link)
+            task = link - facts["bide__task.link"]
+            if process.member(task, "bide__task.cell.executor") == executor:
+                run = process.member(task, "bide__task.cell.state", 4) & facts["BIDE__RUN_MASK"]
+                root = process.member(task, "bide__task.cell.future")
+                yield Task(task, states.get(run, "running or queued"), root)
+
+
+def live_tasks(process: Process, executor: int) -> int:
+    facts = process.facts
+    first = process.member(executor, "bide_executor.counters")
+    threads = process.member(executor, "bide_executor.threads")
+    sets = [first + index * facts["bide__counters"] for index in range(threads)]
+    return sum(
+        process.number(counters + 8 * facts["BIDE__SPAWNED"], 8)
+        - process.number(counters + 8 * facts["BIDE__FINISHED"], 8)
+        for counters in [executor + facts["bide_executor.shared"], *sets]
+    )
+
+
+def kind_of(process: Process, executor: int) -> str:
+    if process.member(process.member(executor, "bide_executor.ops"), "bide__executor_ops.claim"):
+        return "loop"
+    return "pool" if process.member(executor, "bide_executor.threads") else "executor"
+
+
+def print_task(futures: Futures, task: Task) -> None:
+    root = task.root
+    name = futures.name(root) if futures.is_future(root) else None
+    if name is None:
+        print(f"task {task.address:#x}: {task.state}")
+    else:
+        print(f'task {task.address:#x} "{name}": {task.state}')
+        root = futures.process.member(root, "bide__named.child")
+    try:
+        for line in futures.lines(task.address, root):
+            print(line)
+    except gdb.MemoryError as error:
+        print(f"  ({error})")
+
+
+def print_executor(futures: Futures, executor: int, running: list[Task]) -> None:
+    process = futures.process
+    live = live_tasks(process, executor)
+    print(f"{kind_of(process, executor)} {executor:#x}: live tasks {live}")
+    tasks = {task.address: task for task in running}
+    for task in listed_tasks(process, executor):
+        tasks.setdefault(task.address, task)
+    for task in tasks.values():
+        print_task(futures, task)
+    if len(tasks) < live:
+        print(f"and {live - len(tasks)} more, queued or running")
+
+
+def busy_executors(process: Process) -> list[int]:
+    all_bits = (1 << 8 * process.word_size) - 1
+    slots = range(1, 1 + process.facts["LISTED_EXECUTORS"])
+    executors = [entry ^ all_bits for slot in slots if (entry := process.word(process.table, slot))]
+    return [executor for executor in executors if live_tasks(process, executor)]
+
+
+class BideTasks(gdb.Command):
+    """Print bide's tasks with their await stacks.
+    Usage: bide-tasks [EXECUTOR]
+    EXECUTOR is an expression for a bide_executor *. The default is all that have tasks."""
+
+    def __init__(self) -> None:
+        super().__init__("bide-tasks", gdb.COMMAND_STACK, gdb.COMPLETE_EXPRESSION)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        try:
+            process = Process()
+            futures = Futures(process)
+            running = running_tasks(process)
+            executors = [int(gdb.parse_and_eval(argument))] if argument else busy_executors(process)
+            for executor in executors:
+                print_executor(futures, executor, [task for on, task in running if on == executor])
+            if not executors:
+                print("No executor has a task.")
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from error
+
+
+BideTasks()

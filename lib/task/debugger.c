@@ -1,0 +1,90 @@
+/* What bide_gdb.py reads. A release build has no types for it, so the layout is spelt out here. */
+#include "task/debugger.h"
+
+#include "task/name.h"
+#include "task/task.h"
+
+#include <bide/detail/frame.h>
+
+enum { LISTED_EXECUTORS = 256 };
+
+struct fact {
+    const char *name;
+    uintptr_t value;
+};
+
+#define OFFSET(type, member) #type "." #member, offsetof(type, member)
+#define SIZE(type) #type, sizeof(type)
+#define VALUE(name) #name, (uintptr_t)(name)
+
+static const struct fact facts[] = {{VALUE(LISTED_EXECUTORS)},
+                                    {VALUE(BIDE__ROSTER_SHARDS)},
+                                    {VALUE(BIDE__RUN_MASK)},
+                                    {VALUE(BIDE__IDLE)},
+                                    {VALUE(BIDE__SCHEDULED)},
+                                    {VALUE(BIDE__SPAWNED)},
+                                    {VALUE(BIDE__FINISHED)},
+                                    {VALUE(BIDE__FRAME_STARTED)},
+                                    {VALUE(BIDE_MAX_DEPTH)},
+                                    {VALUE(bide_detail_frame_describe)},
+                                    {VALUE(bide__cell_poll)},
+                                    {VALUE(&bide__named_vtable)},
+                                    {SIZE(bide__counters)},
+                                    {SIZE(bide__roster_shard)},
+                                    {SIZE(bide_future_vtable)},
+                                    {OFFSET(bide_executor, ops)},
+                                    {OFFSET(bide_executor, counters)},
+                                    {OFFSET(bide_executor, threads)},
+                                    {OFFSET(bide_executor, shared)},
+                                    {OFFSET(bide_executor, roster.shards[0].tasks)},
+                                    {OFFSET(bide__executor_ops, claim)},
+                                    {OFFSET(bide__scope, job)},
+                                    {OFFSET(bide__scope, root)},
+                                    {OFFSET(bide__scope, executor)},
+                                    {OFFSET(bide__scope, outer)},
+                                    {OFFSET(bide__task, link)},
+                                    {OFFSET(bide__task, cell.state)},
+                                    {OFFSET(bide__task, cell.executor)},
+                                    {OFFSET(bide__task, cell.future)},
+                                    {OFFSET(bide__named, child)},
+                                    {OFFSET(bide__named, name)},
+                                    {OFFSET(bide_future_vtable, size)},
+                                    {OFFSET(bide_future_vtable, poll)},
+                                    {OFFSET(bide_future_vtable, describe)},
+                                    {OFFSET(bide__frame, child)},
+                                    {OFFSET(bide__frame, line)},
+                                    {OFFSET(bide__frame, flags)},
+                                    {OFFSET(bide__coroutine, name)},
+                                    {OFFSET(bide__coroutine, file)},
+                                    {OFFSET(bide__coroutine, future)},
+                                    {NULL, 0}};
+
+/* Exported, so that it is found in a stripped library too. It has no lock that a fork could catch
+ * held. The addresses are inverted, or a leak checker would take them for references. */
+__attribute__((__used__)) struct bide__debugger {
+    const struct fact *facts;
+    _Atomic uintptr_t executors[LISTED_EXECUTORS];
+} bide_detail_debugger = {.facts = facts};
+
+static void replace_entry(uintptr_t before, uintptr_t after)
+{
+    /* Relaxed: only a debugger follows an entry, and it stops the process first. */
+    for (size_t i = 0; i < LISTED_EXECUTORS; i++) {
+        _Atomic uintptr_t *entry = &bide_detail_debugger.executors[i];
+        uintptr_t found = atomic_load_explicit(entry, memory_order_relaxed);
+        if (found == before &&
+            atomic_compare_exchange_strong_explicit(entry, &found, after, memory_order_relaxed,
+                                                    memory_order_relaxed))
+            return;
+    }
+}
+
+void bide__debugger_list(bide_executor *executor)
+{
+    replace_entry(0, ~(uintptr_t)executor);
+}
+
+void bide__debugger_unlist(bide_executor *executor)
+{
+    replace_entry(~(uintptr_t)executor, 0);
+}
