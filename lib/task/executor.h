@@ -59,8 +59,6 @@ struct bide_executor {
     void (*on_error)(const bide_error *error, void *ctx);
     void *on_error_ctx;
     void (*on_slow_poll)(bide_duration took, void *ctx); /* NULL if polls are not timed */
-    void *on_slow_poll_ctx;
-    bide_duration slow_poll;
 
     /* One set for each thread that runs it. Other threads add to `shared`. */
     bide__counters *counters;
@@ -68,6 +66,8 @@ struct bide_executor {
     bide__counters shared;
 
     _Atomic uint64_t count;
+    bide_duration slow_poll;
+    void *on_slow_poll_ctx;
     bide__roster roster;
 };
 
