@@ -45,10 +45,15 @@ bide_executor *new_pool(void)
     return pool;
 }
 
+void report_part(const char *suffix, double value, const char *unit)
+{
+    printf("%s%s %.2f %s\n", running->name, suffix, value, unit);
+    (void)fflush(stdout);
+}
+
 void report(double value, const char *unit)
 {
-    printf("%s %.2f %s\n", running->name, value, unit);
-    (void)fflush(stdout);
+    report_part("", value, unit);
 }
 
 void report_time(bide_executor *executor, uint64_t (*run)(bide_executor *executor),
