@@ -87,7 +87,8 @@ class Relay(DemoTest):
         full = self.listen(backlog=0)
         self.connect(full.getsockname()[1])
         self.relay("-c", "0.1", to=f"127.0.0.1:{full.getsockname()[1]}")
-        self.assert_reset(self.connect(self.port))
+        with self.assertRaises(ConnectionResetError):
+            self.connect(self.port).recv(1)
         self.expect(self.process, "upstream failed: timed out")
 
     def test_the_upstream_may_be_a_name(self):
