@@ -5,7 +5,7 @@
 
 static const bide__coroutine *coroutine_of(const bide__frame *frame)
 {
-    return BIDE__OWNER(bide__vtable_of(&frame->base), const bide__coroutine, future);
+    return bide__coroutine_of(bide__vtable_of(&frame->base));
 }
 
 void *bide_detail_frame_allocate(size_t size, size_t align)

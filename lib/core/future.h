@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/result.h"
 
+#include <bide/detail/frame.h>
 #include <bide/panic.h>
 
 /* The start of the vtable of a future in the struct S whose value has the type of its child's. */
@@ -98,6 +99,23 @@ static inline void bide__drop_shallow(bide_future *future)
         bide__free(future, vtable->size, vtable->align);
 }
 
+static inline const bide__coroutine *bide__coroutine_of(const bide_future_vtable *vtable)
+{
+    return BIDE__OWNER(vtable, const bide__coroutine, future);
+}
+
+/* Drops a future that bide__poll has just found ready. A coroutine that ran to its end has nothing
+ * left but its memory. */
+static inline void bide__drop_finished(bide_future *future)
+{
+    const bide_future_vtable *vtable = future->bide__vtable;
+    const bide__frame *frame = (const bide__frame *)future;
+    if (vtable->drop != bide_detail_frame_drop || frame->resume != BIDE__AT_DONE)
+        bide__drop_shallow(future);
+    else if (!(frame->flags & BIDE__FRAME_PLACED))
+        bide__free(future, bide__coroutine_of(vtable)->size, bide__coroutine_of(vtable)->align);
+}
+
 /* Drops a future, or nothing for NULL. */
 static inline void bide__drop(bide_future *future)
 {
@@ -115,7 +133,7 @@ static inline bide_status bide__poll_child(bide_future **child, bide_context *cx
         return BIDE_PENDING;
     bide_future *finished = *child;
     *child = NULL;
-    bide__drop_shallow(finished);
+    bide__drop_finished(finished);
     return BIDE_READY;
 }
 

@@ -36,6 +36,7 @@ typedef struct bide__scope {
     bide_executor *executor;
     struct bide__driver *driver;     /* its timers and I/O, or NULL */
     void *worker;                    /* its own data for this thread, or NULL */
+    struct bide__queue *ready;       /* where its jobs go, if that is all a submit does, or NULL */
     struct bide__counters *counters; /* those that only this thread writes, or NULL */
     int64_t executor_counts;         /* counts on it that its own count does not show yet */
     uintptr_t stack_top;             /* the polls' C frames lie below this */

@@ -35,8 +35,10 @@ static bool is_owner(const bide__loop *loop)
     return pthread_equal(loop->owner, pthread_self());
 }
 
-static __attribute__((__noinline__)) void post_to_inbox(bide__loop *loop, bide_job *job)
+/* The loop's own jobs do not come here: bide__submit puts them in `ready`. */
+static void post_to_inbox(bide_executor *executor, bide_job *job)
 {
+    bide__loop *loop = (bide__loop *)executor;
     pthread_mutex_lock(&loop->lock);
     if (loop->sealed) {
         pthread_mutex_unlock(&loop->lock);
@@ -51,15 +53,6 @@ static __attribute__((__noinline__)) void post_to_inbox(bide__loop *loop, bide_j
     notify_and_unlock(loop);
     if (revives)
         bide__attachment_keep_alive(attachment, true);
-}
-
-static void submit_to_loop(bide_executor *executor, bide_job *job)
-{
-    bide__loop *loop = (bide__loop *)executor;
-    if (BIDE__UNLIKELY(bide__here.worker != loop))
-        post_to_inbox(loop, job);
-    else
-        bide__queue_push(&loop->ready, job);
 }
 
 static void unpark_loop(bide__driver *driver)
@@ -189,7 +182,7 @@ static void free_loop(bide_executor *executor)
 
 bide_executor *bide_loop_new(const bide_loop_options *options)
 {
-    static const bide__executor_ops ops = {submit_to_loop, shut_down_loop, free_loop,
+    static const bide__executor_ops ops = {post_to_inbox, shut_down_loop, free_loop,
                                            bide__loop_claim, bide__loop_drive};
     bide__loop *loop = BIDE__NEW(bide__loop);
     if (!loop) {

@@ -49,6 +49,7 @@ static inline void bide__loop_enter(bide__loop *loop, bide__scope *outer)
 {
     bide__executor_enter(&loop->base, outer);
     bide__here.worker = loop;
+    bide__here.ready = &loop->ready;
     bide__here.counters = &loop->counters;
 }
 

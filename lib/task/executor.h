@@ -141,7 +141,10 @@ void bide__executor_report(bide_executor *executor, bide_error *error);
 
 static inline void bide__submit(bide_executor *executor, bide_job *job)
 {
-    executor->ops->submit(executor, job);
+    if (bide__here.executor == executor && bide__here.ready)
+        bide__queue_push(bide__here.ready, job);
+    else
+        executor->ops->submit(executor, job);
 }
 
 /* Discards a job on this thread. A refusal that this leads to waits until it is done, so that a

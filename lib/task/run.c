@@ -113,7 +113,7 @@ static void run_task(bide_job *job)
         return;
     }
 
-    bide__drop_shallow(future);
+    bide__drop_finished(future);
     if (result.bide__error)
         task->cell.error = result.bide__error;
     else

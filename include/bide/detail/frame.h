@@ -86,11 +86,18 @@ static inline void *bide_detail_frame_new(void *initial, size_t size, size_t ali
                                           const bide__coroutine *coroutine)
 {
     bide__frame *frame = (bide__frame *)bide_detail_frame_allocate(size, align);
-    if (!frame)
+    if (frame) {
+        memcpy(frame, initial, size);
+        frame->base.bide__vtable = &coroutine->future;
+        return frame;
+    }
+    /* If a small frame's address escaped here, the compiler would have to build every frame on the
+     * stack first, and reading that back stalls for longer than the rest of an await takes. */
+    bide__frame spare[8];
+    if (size > sizeof spare || align > BIDE__ALIGNOF(bide__frame))
         return bide_detail_frame_refuse((bide__frame *)initial, coroutine);
-    memcpy(frame, initial, size);
-    frame->base.bide__vtable = &coroutine->future;
-    return frame;
+    memcpy(spare, initial, size);
+    return bide_detail_frame_refuse(spare, coroutine);
 }
 
 BIDE__END_DECLS
