@@ -9,8 +9,8 @@
 
 /* Once it has been polled, it may not move until it is ready or cancelled. */
 typedef struct bide__timer {
-    bide__wheel_entry entry; /* its link and `waker` are under the lock of the driver's timers */
-    bide_waker waker;        /* held while the entry is linked */
+    bide__wheel_entry entry; /* it and `waker` are under the lock of the driver's timers */
+    bide_waker waker;        /* held while the entry is in the wheel */
     bide__driver *driver;    /* where it was armed, with a count on the owner; or NULL */
 } bide__timer;
 

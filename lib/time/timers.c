@@ -4,10 +4,9 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "sys/clock.h"
+#include "sys/lock.h"
 #include "task/executor.h"
 #include "time/timer.h"
-
-#include <pthread.h>
 
 enum {
     /* How many wakers are collected under the lock before they are woken outside it. */
@@ -20,7 +19,7 @@ enum {
 /* The atomics are written under the lock and read anywhere. All accesses are relaxed: they publish
  * nothing but themselves. */
 struct bide__timers {
-    pthread_mutex_t lock;
+    bide__lock lock;
     _Atomic int64_t now; /* of the latest fire */
     atomic_size_t count;
     int64_t parked_until; /* BIDE__AT_ONCE unless the driver sleeps */
@@ -48,7 +47,7 @@ bide__timers *bide__timers_new(int64_t now)
     bide__timers *timers = BIDE__NEW(bide__timers);
     if (!timers)
         return NULL;
-    pthread_mutex_init(&timers->lock, NULL);
+    bide__lock_init(&timers->lock);
     atomic_init(&timers->now, now);
     atomic_init(&timers->count, 0);
     BIDE__ATOMIC(timers->now);
@@ -62,16 +61,16 @@ bide__timers *bide__timers_new(int64_t now)
 void bide__timers_free(bide__timers *timers)
 {
     if (timers) {
-        pthread_mutex_destroy(&timers->lock);
+        bide__lock_retire(&timers->lock);
         BIDE__DELETE(timers);
     }
 }
 
 int64_t bide__timers_park(bide__timers *timers)
 {
-    pthread_mutex_lock(&timers->lock);
+    bide__lock_acquire(&timers->lock);
     int64_t until = timers->parked_until = bide__wheel_earliest(&timers->wheel);
-    pthread_mutex_unlock(&timers->lock);
+    bide__lock_release(&timers->lock);
     return until;
 }
 
@@ -88,19 +87,19 @@ static void wake_due(bide__timers *timers, int64_t now)
             wakers[taken] = BIDE__OWNER(entry, bide__timer, entry)->waker;
         }
         set_count(timers, bide__timers_count(timers) - taken);
-        pthread_mutex_unlock(&timers->lock);
+        bide__lock_release(&timers->lock);
 
         for (size_t i = 0; i < taken; i++)
             bide_waker_wake(wakers[i]);
         if (taken < BATCH)
             return;
-        pthread_mutex_lock(&timers->lock);
+        bide__lock_acquire(&timers->lock);
     }
 }
 
 void bide__timers_fire(bide__timers *timers, int64_t now)
 {
-    pthread_mutex_lock(&timers->lock);
+    bide__lock_acquire(&timers->lock);
     timers->parked_until = BIDE__AT_ONCE;
     if (now > known_now(timers))
         atomic_store_explicit(&timers->now, now, memory_order_relaxed);
@@ -109,7 +108,7 @@ void bide__timers_fire(bide__timers *timers, int64_t now)
 
 void bide__timers_close(bide__timers *timers)
 {
-    pthread_mutex_lock(&timers->lock);
+    bide__lock_acquire(&timers->lock);
     timers->closed = true;
     wake_due(timers, BIDE__NEVER);
 }
@@ -123,13 +122,13 @@ void bide__timer_cancel(bide__timer *timer)
 
     bide__timers *timers = driver->timers;
     bide_waker waker = bide_waker_noop();
-    pthread_mutex_lock(&timers->lock);
-    if (bide__is_linked(&timer->entry.link)) {
+    bide__lock_acquire(&timers->lock);
+    if (bide__wheel_holds(&timer->entry)) {
         bide__wheel_remove(&timers->wheel, &timer->entry);
         set_count(timers, bide__timers_count(timers) - 1);
         waker = timer->waker;
     }
-    pthread_mutex_unlock(&timers->lock);
+    bide__lock_release(&timers->lock);
     bide_waker_drop(waker);
     bide__executor_release(driver->owner);
 }
@@ -141,11 +140,11 @@ static bide_status arm(bide__timer *timer, bide__driver *driver, bide_context *c
     int64_t deadline = timer->entry.deadline;
     timer->waker = bide_waker_clone(cx->waker);
 
-    pthread_mutex_lock(&timers->lock);
+    bide__lock_acquire(&timers->lock);
     /* Another thread may have fired past the deadline since the caller looked. */
     if (BIDE__UNLIKELY(timers->closed || deadline <= known_now(timers))) {
         *error = timers->closed ? &bide__shutdown : NULL;
-        pthread_mutex_unlock(&timers->lock);
+        bide__lock_release(&timers->lock);
         bide_waker_drop(timer->waker);
         return BIDE_READY;
     }
@@ -154,7 +153,7 @@ static bide_status arm(bide__timer *timer, bide__driver *driver, bide_context *c
     bool oversleeps = deadline < timers->parked_until;
     if (oversleeps)
         timers->parked_until = deadline;
-    pthread_mutex_unlock(&timers->lock);
+    bide__lock_release(&timers->lock);
 
     timer->driver = driver;
     bide__executor_retain(driver->owner);
@@ -177,9 +176,9 @@ static bool is_due(const bide__timer *timer, bide__timers *timers)
 static bool will_wake(bide__timer *timer, bide_waker waker)
 {
     bide__timers *timers = timer->driver->timers;
-    pthread_mutex_lock(&timers->lock);
-    bool will = bide__is_linked(&timer->entry.link) && bide_waker_same(timer->waker, waker);
-    pthread_mutex_unlock(&timers->lock);
+    bide__lock_acquire(&timers->lock);
+    bool will = bide__wheel_holds(&timer->entry) && bide_waker_same(timer->waker, waker);
+    bide__lock_release(&timers->lock);
     return will;
 }
 

@@ -27,13 +27,13 @@ int64_t bide__wheel_earliest(const bide__wheel *wheel)
 }
 
 /* Moves the position into the first slot, and spreads its entries over the levels below. */
-static void cascade(bide__wheel *wheel, bide__wheel_slot *slot)
+static void cascade(bide__wheel *wheel, size_t first)
 {
-    wheel->position = slot->earliest;
-    bide__wheel_vacate(wheel, slot);
-    for (bide__link *link = slot->entries.next, *next; link != &slot->entries; link = next) {
-        next = link->next;
-        bide__wheel_insert(wheel, BIDE__OWNER(link, bide__wheel_entry, link));
+    wheel->position = wheel->slots[first].earliest;
+    bide__wheel_vacate(wheel, first);
+    for (bide__wheel_entry *entry = wheel->slots[first].first, *next; entry; entry = next) {
+        next = entry->next;
+        bide__wheel_insert(wheel, entry);
     }
 }
 
@@ -59,12 +59,11 @@ bide__wheel_entry *bide__wheel_pop(bide__wheel *wheel, int64_t now)
             approach(wheel, first, now);
             return NULL;
         }
-        bide__wheel_slot *slot = &wheel->slots[first];
         if (first < BIDE__WHEEL_SLOTS) {
-            bide__wheel_entry *entry = BIDE__OWNER(slot->entries.next, bide__wheel_entry, link);
+            bide__wheel_entry *entry = wheel->slots[first].first;
             bide__wheel_remove(wheel, entry);
             return entry;
         }
-        cascade(wheel, slot);
+        cascade(wheel, first);
     }
 }

@@ -9,21 +9,23 @@
 #ifndef BIDE_TIME_WHEEL_H
 #define BIDE_TIME_WHEEL_H
 
-#include "core/list.h"
-#include "sys/compiler.h"
-
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { BIDE__WHEEL_BITS = 6, BIDE__WHEEL_SLOTS = 1 << BIDE__WHEEL_BITS, BIDE__WHEEL_LEVELS = 11 };
 
+/* The `previous` of a slot's first entry may be stale. So removing entries in the order in which
+ * they came, as timeouts mostly go, writes to no other entry, which would be a cache miss. */
 typedef struct bide__wheel_entry {
-    bide__link link;
+    struct bide__wheel_entry *next;     /* NULL for the last */
+    struct bide__wheel_entry *previous; /* NULL unless it is in the wheel */
     int64_t deadline;
 } bide__wheel_entry;
 
 /* It is uninitialised unless its bit in `occupied` is set, so a new wheel touches little memory. */
 typedef struct bide__wheel_slot {
-    bide__link entries; /* in the order of their insertion */
+    bide__wheel_entry *first, *last; /* in the order of their insertion */
     int64_t earliest;   /* of all that it has held since it was last empty */
 } bide__wheel_slot;
 
@@ -44,38 +46,62 @@ int64_t bide__wheel_earliest(const bide__wheel *wheel);
  * the order in which they came. */
 bide__wheel_entry *bide__wheel_pop(bide__wheel *wheel, int64_t now);
 
-/* The deadline is no earlier than any `now` that the wheel has been given. */
-static inline void bide__wheel_insert(bide__wheel *wheel, bide__wheel_entry *entry)
+static inline bool bide__wheel_holds(const bide__wheel_entry *entry)
+{
+    return entry->previous != NULL;
+}
+
+/* The position only enters a slot to empty it, so this stays the same for an entry in the wheel. */
+static inline size_t bide__wheel_index(const bide__wheel *wheel, const bide__wheel_entry *entry)
 {
     uint64_t deadline = (uint64_t)entry->deadline;
     uint64_t differing = (deadline ^ (uint64_t)wheel->position) | 1;
-    unsigned level = (unsigned)(63 - __builtin_clzll(differing)) / BIDE__WHEEL_BITS;
-    unsigned digit = (unsigned)(deadline >> (level * BIDE__WHEEL_BITS)) % BIDE__WHEEL_SLOTS;
-    bide__wheel_slot *slot = &wheel->slots[level * BIDE__WHEEL_SLOTS + digit];
-
-    if (!(wheel->occupied[level] >> digit & 1)) {
-        wheel->occupied[level] |= UINT64_C(1) << digit;
-        bide__list_init(&slot->entries);
-        slot->earliest = entry->deadline;
-    } else if (entry->deadline < slot->earliest) {
-        slot->earliest = entry->deadline;
-    }
-    bide__list_append(&slot->entries, &entry->link);
+    size_t level = (size_t)(63 - __builtin_clzll(differing)) / BIDE__WHEEL_BITS;
+    size_t digit = (size_t)((deadline >> (level * BIDE__WHEEL_BITS)) % BIDE__WHEEL_SLOTS);
+    return level * BIDE__WHEEL_SLOTS + digit;
 }
 
-static inline void bide__wheel_vacate(bide__wheel *wheel, const bide__wheel_slot *slot)
+/* The deadline is no earlier than any `now` that the wheel has been given. */
+static inline void bide__wheel_insert(bide__wheel *wheel, bide__wheel_entry *entry)
 {
-    size_t index = (size_t)(slot - wheel->slots);
+    size_t index = bide__wheel_index(wheel, entry);
+    bide__wheel_slot *slot = &wheel->slots[index];
+    uint64_t *occupied = &wheel->occupied[index / BIDE__WHEEL_SLOTS];
+    uint64_t bit = UINT64_C(1) << index % BIDE__WHEEL_SLOTS;
+
+    entry->next = NULL;
+    if (!(*occupied & bit)) {
+        *occupied |= bit;
+        *slot = (bide__wheel_slot){entry, entry, entry->deadline};
+        entry->previous = entry;
+        return;
+    }
+    if (entry->deadline < slot->earliest)
+        slot->earliest = entry->deadline;
+    entry->previous = slot->last;
+    slot->last->next = entry;
+    slot->last = entry;
+}
+
+static inline void bide__wheel_vacate(bide__wheel *wheel, size_t index)
+{
     wheel->occupied[index / BIDE__WHEEL_SLOTS] &= ~(UINT64_C(1) << index % BIDE__WHEEL_SLOTS);
 }
 
 /* The entry is in the wheel. */
 static inline void bide__wheel_remove(bide__wheel *wheel, bide__wheel_entry *entry)
 {
-    /* Only a slot's last entry has the same link on both sides, which is the slot's own. */
-    if (entry->link.next == entry->link.previous)
-        bide__wheel_vacate(wheel, BIDE__OWNER(entry->link.next, bide__wheel_slot, entries));
-    bide__unlink(&entry->link);
+    size_t index = bide__wheel_index(wheel, entry);
+    bide__wheel_slot *slot = &wheel->slots[index];
+    if (slot->first == entry) {
+        slot->first = entry->next;
+        if (!entry->next)
+            bide__wheel_vacate(wheel, index);
+    } else {
+        entry->previous->next = entry->next;
+        *(entry->next ? &entry->next->previous : &slot->last) = entry->previous;
+    }
+    entry->previous = NULL;
 }
 
 #endif
