@@ -81,23 +81,38 @@ static inline bide__use_ASYNC_RETURN bide_detail_frame_ready(bide__frame *frame,
     return step;
 }
 
-/* Inline, so that the size is a constant and the copy a few moves. */
+enum { BIDE__SMALL_FRAME = 16 * sizeof(void *) };
+
+/* Word by word, a compiler takes the arguments straight from their registers. For one memcpy gcc
+ * builds the frame on the stack, and reading that back stalls for as long as an await takes. */
+static inline void bide_detail_frame_copy(void *frame, const void *initial, size_t size)
+{
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#pragma GCC unroll 16
+#endif
+    for (size_t at = 0; at < size; at += sizeof(void *))
+        memcpy((char *)frame + at, (const char *)initial + at, sizeof(void *));
+}
+
+/* Inline, so that the size is a constant. */
 static inline void *bide_detail_frame_new(void *initial, size_t size, size_t align,
                                           const bide__coroutine *coroutine)
 {
     bide__frame *frame = (bide__frame *)bide_detail_frame_allocate(size, align);
-    if (frame) {
+    if (size > BIDE__SMALL_FRAME || align > BIDE__ALIGNOF(bide__frame)) {
+        if (!frame)
+            return bide_detail_frame_refuse((bide__frame *)initial, coroutine);
         memcpy(frame, initial, size);
-        frame->base.bide__vtable = &coroutine->future;
-        return frame;
+    } else if (!frame) {
+        /* A copy, since `initial` has to be on the stack if its address escapes. */
+        bide__frame spare[BIDE__SMALL_FRAME / sizeof(bide__frame) + 1];
+        bide_detail_frame_copy(spare, initial, size);
+        return bide_detail_frame_refuse(spare, coroutine);
+    } else {
+        bide_detail_frame_copy(frame, initial, size);
     }
-    /* If a small frame's address escaped here, the compiler would have to build every frame on the
-     * stack first, and reading that back stalls for longer than the rest of an await takes. */
-    bide__frame spare[8];
-    if (size > sizeof spare || align > BIDE__ALIGNOF(bide__frame))
-        return bide_detail_frame_refuse((bide__frame *)initial, coroutine);
-    memcpy(spare, initial, size);
-    return bide_detail_frame_refuse(spare, coroutine);
+    frame->base.bide__vtable = &coroutine->future;
+    return frame;
 }
 
 BIDE__END_DECLS
