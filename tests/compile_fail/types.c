@@ -115,7 +115,7 @@ bide_error *callers(bide_executor *executor, ASYNC_STORAGE(other) *storage, int 
     bide_future_drop(ASYNC_CALL(other, .n = 1));
 #endif
 #ifdef WRONG_READY_VALUE
-    /* error: incompatible type */
+    /* error: type mismatch|incompatible operand types */
     bide_future_drop(bide_ready(struct point, 1));
 #else
     bide_future_drop(bide_ready(struct point, (struct point){1, 2}));

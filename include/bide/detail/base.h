@@ -53,10 +53,11 @@
 /* The two arguments by which a function learns the shape of a value. */
 #define BIDE__LAYOUT(T) sizeof(T), BIDE__ALIGNOF(T)
 
-/* The address of a temporary T that holds the given value. The call that is never made converts
- * the value as an argument, which refuses what an initialiser would put in T's first member. */
+/* The address of a temporary T that holds the given value. The choice that is never made refuses
+ * what an initialiser would put in T's first member. A parameter of type T would too, but T may be
+ * spelt with a BIDE__REQUIRE, which gcc does not allow there. */
 #define BIDE__TEMPORARY(T, ...) \
-    ((void)sizeof(((char (*)(__typeof__(T)))0)(__VA_ARGS__)), (__typeof__(T)[1]){__VA_ARGS__})
+    ((void)sizeof(1 ? (__VA_ARGS__) : *(__typeof__(T) *)0), (__typeof__(T)[1]){__VA_ARGS__})
 
 #define BIDE__PASTE_(a, b) a##b
 #define BIDE__PASTE(a, b) BIDE__PASTE_(a, b)
