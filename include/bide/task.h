@@ -65,6 +65,11 @@ BIDE__BEGIN_DECLS
  * first keeps its result. */
 #define bide_task_abort(task) bide_detail_task_abort(BIDE__AS_TASK(task))
 
+/* Asks whoever is producing the task's result to stop, and takes `reason` over. Only looks at the
+ * task. A chain goes on with whatever that producer answers: see <bide/chain.h>. A spawned future
+ * has no way to answer, so it is aborted. */
+#define bide_task_raise(task, reason) bide_detail_task_raise(BIDE__AS_TASK(task), (reason))
+
 /* Whether the task has ended and its cleanups have run. Only looks, as do the four below. */
 #define bide_task_is_finished(task) bide_detail_task_is_finished(BIDE__AS_TASK(task))
 
@@ -105,6 +110,7 @@ BIDE__MUST_USE bide_error *bide_detail_task_join(struct bide_future *task, void 
 BIDE__MUST_USE bide_error *bide_detail_task_wait(struct bide_future *task, bide_duration limit);
 void bide_detail_task_detach(struct bide_future *task);
 void bide_detail_task_abort(struct bide_future *task);
+void bide_detail_task_raise(struct bide_future *task, bide_error *reason);
 bool bide_detail_task_is_finished(struct bide_future *task);
 const void *bide_detail_task_value(struct bide_future *task);
 const bide_error *bide_detail_task_error(struct bide_future *task);

@@ -16,6 +16,15 @@ static inline void bide__destroy_value(void *value, bide__destructor destroy)
     }
 }
 
+/* memcpy, without the call for a value the size of a pointer. */
+static inline void bide__copy_value(void *to, const void *from, size_t size)
+{
+    if (size == sizeof(void *))
+        memcpy(to, from, sizeof(void *));
+    else
+        memcpy(to, from, size);
+}
+
 /* Sets `out` to `error`, or to unit if that is NULL. */
 static inline bide_status bide__set_unit_or_error(bide_result *out, bide_error *error)
 {

@@ -26,6 +26,7 @@ typedef struct bide__scope {
     int32_t waker_counts;    /* clones of the job's waker that its count does not show yet */
     bool woke_itself;
 
+    bool discarding; /* the thread is here to clean up, and need not be one of the executor's */
     bool has_budget;
     int budget;
     unsigned depth;          /* of nested polls */

@@ -35,6 +35,17 @@ static bool is_owner(const bide__loop *loop)
     return pthread_equal(loop->owner, pthread_self());
 }
 
+/* notify_and_unlock for new work. A host with nothing else to do would end before it came to a
+ * tick. */
+static void announce_and_unlock(bide__loop *loop)
+{
+    struct bide__attachment *attachment = loop->host.attachment;
+    bool revives = attachment && !loop->claimed && is_owner(loop);
+    notify_and_unlock(loop);
+    if (revives)
+        bide__attachment_keep_alive(attachment, true);
+}
+
 /* The loop's own jobs do not come here: bide__submit puts them in `ready`. */
 static void post_to_inbox(bide_executor *executor, bide_job *job)
 {
@@ -47,12 +58,21 @@ static void post_to_inbox(bide_executor *executor, bide_job *job)
     }
     bide__queue_push(&loop->inbox, job);
     atomic_store_explicit(&loop->has_mail, true, memory_order_relaxed);
-    /* A host with nothing else to do would end before it came to a tick. */
-    struct bide__attachment *attachment = loop->host.attachment;
-    bool revives = attachment && !loop->claimed && is_owner(loop);
-    notify_and_unlock(loop);
-    if (revives)
-        bide__attachment_keep_alive(attachment, true);
+    announce_and_unlock(loop);
+}
+
+static void expect_on_loop(bide_executor *executor)
+{
+    bide__loop *loop = (bide__loop *)executor;
+    if (bide__here.worker == loop || !bide__loop_has_host(loop))
+        return;
+    pthread_mutex_lock(&loop->lock);
+    if (loop->dropped) {
+        pthread_mutex_unlock(&loop->lock);
+        return;
+    }
+    loop->nudged = true;
+    announce_and_unlock(loop);
 }
 
 static void unpark_loop(bide__driver *driver)
@@ -182,8 +202,8 @@ static void free_loop(bide_executor *executor)
 
 bide_executor *bide_loop_new(const bide_loop_options *options)
 {
-    static const bide__executor_ops ops = {post_to_inbox, shut_down_loop, free_loop,
-                                           bide__loop_claim, bide__loop_drive};
+    static const bide__executor_ops ops = {post_to_inbox,    shut_down_loop,   free_loop,
+                                           bide__loop_claim, bide__loop_drive, expect_on_loop};
     bide__loop *loop = BIDE__NEW(bide__loop);
     if (!loop) {
         errno = ENOMEM;

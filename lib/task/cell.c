@@ -36,21 +36,9 @@ bool bide__cell_retract(bide__cell *cell)
     return false;
 }
 
-/* Attaches with `counts` more counts, and returns whether that was before the result. */
-static bool attach(bide__cell *cell, bide_waker waker, uint32_t counts)
-{
-    if (!bide__cell_retract(cell))
-        return false;
-    cell->callback = waker;
-    if (!(bide__state_add(&cell->state, BIDE__CALLBACK + counts) & BIDE__RESULT))
-        return true;
-    bide__state_add(&cell->state, -(BIDE__CALLBACK + counts));
-    return false;
-}
-
 bool bide__cell_attach(bide__cell *cell, bide_waker waker)
 {
-    return attach(cell, waker, BIDE__REF);
+    return bide__cell_retract(cell) && bide__cell_link(cell, waker, BIDE__REF);
 }
 
 bide_status bide__cell_poll(void *future, bide_context *cx, bide_result *out)
@@ -92,8 +80,7 @@ bide_waker bide__cell_discarder(bide__cell *cell)
 void bide__cell_detach(bide__cell *cell)
 {
     if (!(bide__state_load(&cell->state) & BIDE__CLAIMED)) {
-        /* The handle's count becomes the callback's. */
-        if (attach(cell, bide__cell_discarder(cell), 0))
+        if (bide__cell_retract(cell) && bide__cell_link(cell, bide__cell_discarder(cell), 0))
             return;
         discard_result(cell);
     }

@@ -1,11 +1,15 @@
 /* A cell: the place where one result meets one callback, in either order and without a lock. It is
- * the object behind the handle of a task, a promise's future or a step of a chain.
+ * the object behind the handle of a task, a promise's future or a chain.
  *
  *              1 publish                  3 attach fails
  *     Start --------------> OnlyResult ------------------> Done: the consumer goes on itself
  *      |  ^
  *      |  '-- 5 retract --.                  4 publish
  *      '----- 2 attach ---> OnlyCallback ----------------> Done: the producer wakes the callback
+ *      '----- 6 link -----> Proxy -----------------------> Done, by arrow 4 or by a collapse
+ *
+ * Proxy is OnlyCallback for good: the handle has gone to a chain, which is the callback's data. A
+ * chain in that state can collapse, by giving its place to another (promise/source.c).
  *
  * The producer owns the result until it publishes; from then on the holder of the handle does. That
  * holder owns `callback` while BIDE__CALLBACK is clear. While it is set both may read it, and after
@@ -17,6 +21,8 @@
 #include "core/future.h"
 #include "task/executor.h"
 #include "task/state.h"
+
+#include <bide/task.h>
 
 typedef struct bide__cell {
     bide_future base;
@@ -34,18 +40,44 @@ typedef struct bide__cell {
 
 typedef struct bide__cell_vtable {
     bide_future_vtable future; /* starts with BIDE__CELL_FUTURE */
-    size_t value_offset;       /* the value lies here, rounded up to its alignment */
+    /* The value lies here, rounded up to its alignment; 0 for a bide__far_cell. */
+    size_t value_offset;
     /* Asks the producer to stop. The cell may have its result by now. */
     void (*abort)(bide__cell *cell);
     /* Frees a cell whose result is gone, and releases its executor. */
     void (*free)(bide__cell *cell);
+    /* Optional: like `abort`, but with a reason, which it borrows. Without it a raise aborts. */
+    void (*raise)(bide__cell *cell, const bide_error *reason);
+    /* Optional: the loop that a waiting thread should drive, if the cell's executor is none. */
+    bide_executor *(*earlier_loop)(const bide__cell *cell);
 } bide__cell_vtable;
+
+/* A cell whose value lies in another allocation. */
+typedef struct bide__far_cell {
+    bide__cell cell;
+    void *value;
+} bide__far_cell;
 
 /* The members of a cell's future vtable, all but `describe`. */
 #define BIDE__CELL_FUTURE BIDE__OWN_LAYOUT, .poll = bide__cell_poll, .drop = bide__cell_drop
 
 bide_status bide__cell_poll(void *future, bide_context *cx, bide_result *out);
 void bide__cell_drop(void *future);
+
+static inline void bide__cell_set_layout(bide__cell *cell, size_t size, size_t align)
+{
+    cell->size = size & BIDE_MAX_VALUE_SIZE;
+    cell->align_log2 = (unsigned)__builtin_ctzl(align) & 63;
+}
+
+/* Leaves the executor and the producer's fields to the caller. */
+static inline void bide__cell_init(bide__cell *cell, const bide__cell_vtable *vtable,
+                                   uint32_t state, size_t size, size_t align)
+{
+    cell->base.bide__vtable = vtable;
+    atomic_init(&cell->state, state);
+    bide__cell_set_layout(cell, size, align);
+}
 
 /* The cell behind a handle, or NULL if that is NULL, static or another kind of future. */
 static inline bide__cell *bide__cell_of(bide_future *handle)
@@ -65,8 +97,18 @@ static inline size_t bide__cell_align(const bide__cell *cell)
 
 static inline void *bide__cell_value(bide__cell *cell)
 {
-    return (char *)cell +
-           bide__align_up(bide__cell_vtable_of(cell)->value_offset, bide__cell_align(cell));
+    size_t offset = bide__cell_vtable_of(cell)->value_offset;
+    return offset ? (char *)cell + bide__align_up(offset, bide__cell_align(cell))
+                  : ((bide__far_cell *)cell)->value;
+}
+
+/* The loop that has to run for the cell to finish, as far as the cell knows, or NULL. */
+static inline bide_executor *bide__cell_loop(const bide__cell *cell)
+{
+    if (cell->executor && cell->executor->ops->claim)
+        return cell->executor;
+    const bide__cell_vtable *vtable = bide__cell_vtable_of(cell);
+    return vtable->earlier_loop ? vtable->earlier_loop(cell) : NULL;
 }
 
 static inline bool bide__cell_is_finished(bide__cell *cell)
@@ -110,6 +152,18 @@ static inline void bide__cell_publish(bide__cell *cell, uint32_t change)
  * result is there. */
 bool bide__cell_attach(bide__cell *cell, bide_waker waker);
 
+/* Arrows 2, 3 and 6 for a cell that has no callback. Adds `change` with it, and returns true,
+ * unless the result is there. Without BIDE__REF in `change`, the handle's count becomes the
+ * callback's. */
+static inline bool bide__cell_link(bide__cell *cell, bide_waker waker, uint32_t change)
+{
+    cell->callback = waker;
+    if (!(bide__state_add(&cell->state, BIDE__CALLBACK + change) & BIDE__RESULT))
+        return true;
+    bide__state_add(&cell->state, -(BIDE__CALLBACK + change));
+    return false;
+}
+
 /* Arrow 5: drops the callback, if there is one. Returns false if the result came first, in which
  * case a callback is woken, or about to be. */
 bool bide__cell_retract(bide__cell *cell);
@@ -123,6 +177,19 @@ static inline bide_status bide__cell_take(bide__cell *cell, bide_result *out)
     bide__destructor destroy = cell->destroy;
     cell->destroy = NULL;
     return bide_detail_result_set(out, bide__cell_value(cell), cell->size, destroy);
+}
+
+/* Asks the producer to stop, because of `reason`, which it borrows; NULL aborts. The caller has the
+ * handle or a count. */
+static inline void bide__cell_interrupt(bide__cell *cell, const bide_error *reason)
+{
+    /* Atomic: the cell may finish now, and a bide_poll on another thread mark it as spent. */
+    const char *marked = __atomic_load_n(&cell->base.bide__vtable, __ATOMIC_RELAXED);
+    const bide__cell_vtable *vtable = (const void *)(marked - ((uintptr_t)marked & 1));
+    if (reason && vtable->raise)
+        vtable->raise(cell, reason);
+    else
+        vtable->abort(cell);
 }
 
 /* Gives the handle away. The result is destroyed or reported, now or when it comes. */

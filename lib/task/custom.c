@@ -150,6 +150,7 @@ __attribute__((__constructor__(101))) static void init_inline_executor(void)
 {
     bide__executor_init(&inline_executor.base, &custom_ops, NULL, 0);
     inline_executor.base.has_budget = false;
+    inline_executor.base.immortal = true;
 }
 
 bide_executor *bide_inline_executor(void)

@@ -24,6 +24,8 @@ void bide__executor_init(bide_executor *executor, const bide__executor_ops *ops,
 
 void bide__executor_add_counts(bide_executor *executor, int64_t change)
 {
+    if (executor->immortal)
+        return;
     BIDE__HAPPENS_BEFORE(&executor->count);
     /* Acquire and release: whoever frees must see all that the other holders wrote. */
     if (atomic_fetch_add_explicit(&executor->count, (uint64_t)change, memory_order_acq_rel) +
@@ -140,6 +142,7 @@ void bide__job_discard(bide_job *job)
 {
     bide__scope outer;
     bide__executor_enter(job->bide__vtable->executor_of(job), &outer);
+    bide__here.discarding = true;
     job->bide__vtable->discard(job);
     bide__executor_leave();
 }

@@ -36,6 +36,9 @@ typedef struct bide__executor_ops {
      */
     bool (*claim)(bide_executor *executor, bool adopt);
     void (*drive)(bide_executor *executor, struct bide__cell *cell, bide_duration limit);
+
+    /* Optional. Tells it that a task was counted for which no job is coming yet. */
+    void (*expect)(bide_executor *executor);
 } bide__executor_ops;
 
 typedef enum bide__counter {
@@ -54,6 +57,7 @@ struct bide_executor {
     bide__driver *driver; /* the timers and I/O that its tasks use, or NULL */
     bool isolate_panics;
     bool has_budget;
+    bool immortal;      /* it is never shut down or freed, so it keeps no count */
     atomic_bool closed; /* its drop has begun */
     atomic_bool ended;  /* its drop has finished, so the hook's context may be gone */
     void (*on_error)(const bide_error *error, void *ctx);

@@ -20,12 +20,15 @@ void bide_detail_task_detach(bide_future *task)
 
 void bide_detail_task_abort(bide_future *task)
 {
-    if (state_of(task) & BIDE__RESULT)
-        return;
-    /* Atomic: the task may finish now, and a bide_poll on another thread mark it as spent. */
-    const char *marked = __atomic_load_n(&task->bide__vtable, __ATOMIC_RELAXED);
-    const bide__cell_vtable *vtable = (const void *)(marked - ((uintptr_t)marked & 1));
-    vtable->abort((bide__cell *)task);
+    if (!(state_of(task) & BIDE__RESULT))
+        bide__cell_interrupt((bide__cell *)task, NULL);
+}
+
+void bide_detail_task_raise(bide_future *task, bide_error *reason)
+{
+    if (!(state_of(task) & BIDE__RESULT))
+        bide__cell_interrupt((bide__cell *)task, bide__error_or_invalid(reason));
+    bide_error_drop(reason);
 }
 
 bool bide_detail_task_is_finished(bide_future *task)

@@ -3,13 +3,17 @@
 #include "task/run_state.h"
 #include "task/task.h"
 
-static bide__roster_shard *shard_of(const bide__task *task)
+static bide__roster_shard *shard_at(bide_executor *executor, const void *member)
 {
     /* Tasks on one page share a shard, so that a burst of them stays in the cache. A loop uses only
      * one, so that the order of its dump and its shutdown does not depend on addresses. */
-    bide_executor *executor = task->cell.executor;
-    size_t page = executor->threads == 1 ? 0 : (uintptr_t)task / 4096;
+    size_t page = executor->threads == 1 ? 0 : (uintptr_t)member / 4096;
     return &executor->roster.shards[page % BIDE__ROSTER_SHARDS];
+}
+
+static bide__roster_shard *shard_of(const bide__task *task)
+{
+    return shard_at(task->cell.executor, task);
 }
 
 void bide__roster_init(bide__roster *roster)
@@ -17,6 +21,7 @@ void bide__roster_init(bide__roster *roster)
     for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++) {
         pthread_mutex_init(&roster->shards[i].lock, NULL);
         bide__list_init(&roster->shards[i].tasks);
+        bide__list_init(&roster->shards[i].guests);
     }
 }
 
@@ -45,6 +50,43 @@ void bide__roster_remove(bide__task *task)
     pthread_mutex_unlock(&shard->lock);
 }
 
+void bide__roster_add_guest(bide_executor *executor, bide__roster_guest *guest)
+{
+    bide__roster_shard *shard = shard_at(executor, guest);
+    guest->link.next = NULL;
+    pthread_mutex_lock(&shard->lock);
+    if (!bide__executor_is_closed(executor))
+        bide__list_append(&shard->guests, &guest->link);
+    pthread_mutex_unlock(&shard->lock);
+}
+
+void bide__roster_remove_guest(bide_executor *executor, bide__roster_guest *guest)
+{
+    bide__roster_shard *shard = shard_at(executor, guest);
+    pthread_mutex_lock(&shard->lock);
+    if (bide__is_linked(&guest->link))
+        bide__unlink(&guest->link);
+    pthread_mutex_unlock(&shard->lock);
+}
+
+/* Returns whether the shard had a guest to cancel. */
+static bool cancel_guest(bide_executor *executor, bide__roster_shard *shard)
+{
+    bide__roster_guest guest = {0};
+    pthread_mutex_lock(&shard->lock);
+    bide__link *link = bide__list_pop(&shard->guests);
+    if (link) {
+        guest = *BIDE__OWNER(link, bide__roster_guest, link);
+        bide__cell_retain(guest.cell, 1);
+    }
+    pthread_mutex_unlock(&shard->lock);
+    if (!link)
+        return false;
+    guest.cancel(guest.cell, executor);
+    bide__cell_release(guest.cell);
+    return true;
+}
+
 bool bide__roster_cancel(bide_executor *executor)
 {
     bool any = false;
@@ -61,5 +103,8 @@ bool bide__roster_cancel(bide_executor *executor)
         pthread_mutex_unlock(&shard->lock);
         bide__queue_discard(&parked);
     }
+    for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
+        while (cancel_guest(executor, &executor->roster.shards[i]))
+            any = true;
     return any;
 }

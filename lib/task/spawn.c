@@ -37,19 +37,16 @@ static void describe_task(const void *future, bide_trace *trace)
 }
 
 static const bide__cell_vtable task_vtable = {{BIDE__CELL_FUTURE, .describe = describe_task},
-                                              offsetof(bide__task, job),
-                                              abort_task,
-                                              free_task};
+                                              .value_offset = offsetof(bide__task, job),
+                                              .abort = abort_task,
+                                              .free = free_task};
 
 static inline bide__task *task_new(size_t size, size_t align, uint32_t state)
 {
     bide__task *task = bide__allocate(task_size(size, align), task_align(align));
     if (BIDE__UNLIKELY(!task))
         return NULL;
-    task->cell.base.bide__vtable = &task_vtable;
-    atomic_init(&task->cell.state, state);
-    task->cell.size = size & BIDE_MAX_VALUE_SIZE;
-    task->cell.align_log2 = (unsigned)__builtin_ctzl(align) & 63;
+    bide__cell_init(&task->cell, &task_vtable, state, size, align);
     return task;
 }
 

@@ -14,6 +14,7 @@
 
 typedef _Atomic uint32_t bide__state;
 
+/* The lowest four bits are the producer's: promises and chains give them meanings of their own. */
 #define BIDE__RUN_MASK 3U
 #define BIDE__IDLE 0U
 #define BIDE__SCHEDULED 1U
@@ -24,7 +25,7 @@ typedef _Atomic uint32_t bide__state;
 
 #define BIDE__RESULT (1U << 4)   /* the result is there; never cleared */
 #define BIDE__CALLBACK (1U << 5) /* the callback is there */
-#define BIDE__PROXY (1U << 6)    /* the cell stands for another */
+#define BIDE__PROXY (1U << 6)    /* the callback is a chain, which has the handle */
 #define BIDE__CLAIMED (1U << 7)  /* the result goes to a done callback, not to the handle */
 
 /* How it ended. Set together with BIDE__RESULT. */
@@ -50,6 +51,15 @@ static inline uint32_t bide__state_add(bide__state *state, uint32_t change)
 {
     BIDE__HAPPENS_BEFORE(state);
     uint32_t before = atomic_fetch_add_explicit(state, change, memory_order_acq_rel);
+    BIDE__HAPPENS_AFTER(state);
+    return before;
+}
+
+/* The same for setting flags that may be set already. */
+static inline uint32_t bide__state_or(bide__state *state, uint32_t flags)
+{
+    BIDE__HAPPENS_BEFORE(state);
+    uint32_t before = atomic_fetch_or_explicit(state, flags, memory_order_acq_rel);
     BIDE__HAPPENS_AFTER(state);
     return before;
 }

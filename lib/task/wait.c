@@ -31,8 +31,8 @@ static void sleep_on_cell(bide__cell *cell, int64_t deadline)
         bide__latch_wait(&latch, BIDE__NEVER);
 }
 
-/* `claimed` says whether the caller has claimed the cell's executor, in order to drive it. */
-static bide_error *wait_for_cell(bide__cell *cell, bide_duration limit, bool claimed)
+/* `loop` is what the caller has claimed in order to drive it, or NULL. */
+static bide_error *wait_for_cell(bide__cell *cell, bide_duration limit, bide_executor *loop)
 {
     bide_instant deadline = {BIDE__NEVER};
     bide_instant real_deadline = {BIDE__NEVER};
@@ -40,10 +40,9 @@ static bide_error *wait_for_cell(bide__cell *cell, bide_duration limit, bool cla
         deadline = bide_instant_add(bide_now(), limit);
         real_deadline = bide_instant_add((bide_instant){bide__real_now()}, limit);
     }
-    bide_executor *executor = cell->executor;
-    if (claimed)
-        executor->ops->drive(executor, cell, limit);
-    if (!claimed || bide__executor_is_closed(executor))
+    if (loop)
+        loop->ops->drive(loop, cell, limit);
+    if (!loop || bide__executor_is_closed(loop))
         sleep_on_cell(cell, real_deadline.ns);
     return bide__cell_is_finished(cell) ? NULL : bide__elapsed(deadline);
 }
@@ -57,9 +56,8 @@ bide_error *bide_detail_task_wait(bide_future *task, bide_duration limit)
         return &bide__claimed;
     if (bide__here.executor)
         return &inside_task;
-    bide_executor *executor = cell->executor;
-    return wait_for_cell(cell, limit,
-                         executor && executor->ops->claim && executor->ops->claim(executor, false));
+    bide_executor *loop = bide__cell_loop(cell);
+    return wait_for_cell(cell, limit, loop && loop->ops->claim(loop, false) ? loop : NULL);
 }
 
 /* Gives the handle of a finished task away for its result. */
@@ -98,7 +96,7 @@ bide_error *bide_detail_block_on(bide_executor *executor, bide_future *future, s
 
     bide_future *task = bide_detail_spawn(executor, future, size, align);
     if (!bide_detail_task_is_finished(task))
-        bide_error_drop(wait_for_cell((bide__cell *)task, BIDE_FOREVER, drives));
+        bide_error_drop(wait_for_cell((bide__cell *)task, BIDE_FOREVER, drives ? executor : NULL));
     else if (drives)
         executor->ops->drive(executor, NULL, BIDE_NS(0));
     return take_result(task, out);

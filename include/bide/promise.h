@@ -1,0 +1,115 @@
+/* Promises: the way into bide from a callback, or from a thread of your own.
+ *
+ *     BIDE_PROMISE(int) promise = bide_promise_new(int);
+ *     BIDE_FUTURE(int) future = bide_promise_future(promise);
+ *     ...
+ *     bide_promise_resolve(promise, 42);
+ *
+ * A promise and its future share one allocation and no lock. Any thread may use a promise, and
+ * several may set it at once: the first result stands. None may use it once another has given it
+ * away, by resolving, rejecting or dropping it.
+ *
+ * Setting yields NULL, or BIDE_ERR_ALREADY_SATISFIED, or the error of a NULL promise or of one that
+ * had no memory. These errors are static, so you may ignore them. What was to be set is taken over
+ * either way. */
+#ifndef BIDE_PROMISE_H
+#define BIDE_PROMISE_H
+
+#include <bide/task.h>
+
+BIDE__BEGIN_DECLS
+
+struct bide__is_promise;
+enum { BIDE__KIND_PROMISE = 3 };
+
+/* The type of the producing end of a BIDE_FUTURE(T): one pointer. */
+#define BIDE_PROMISE(T) BIDE__HANDLE(T, BIDE__KIND_PROMISE, bide__is_promise)
+
+/* A promise that is not set. It is never NULL: without memory, its future and every attempt to set
+ * it give BIDE_ERR_NO_MEMORY. */
+#define bide_promise_new(T)                                                                  \
+    (BIDE__REQUIRE(sizeof(T) <= BIDE_MAX_VALUE_SIZE, "a value must be smaller than 64 MiB"), \
+     (BIDE_PROMISE(T))bide_detail_promise_new(BIDE__LAYOUT(T), #T))
+
+/* The future that gives the promise's result. Only looks, and is for one thread at a time. A second
+ * call yields one that fails with BIDE_ERR_ALREADY_RETRIEVED.
+ *
+ * Dropping the future before the result interrupts the promise with BIDE_ERR_CANCELLED. The promise
+ * can still be set, and what it is set to is discarded. */
+#define bide_promise_future(promise) \
+    ((BIDE_FUTURE(BIDE__VALUE(promise)))bide_detail_promise_future(BIDE__AS_PROMISE(promise)))
+
+/* Sets the promise to a value, and keeps the handle. */
+#define bide_promise_set_value(promise, ...) BIDE__SET(promise, NULL, false, __VA_ARGS__)
+
+/* The same for a value that `destructor` releases if it reaches nobody. */
+#define bide_promise_set_owned(promise, value, destructor) \
+    BIDE__SET(promise, BIDE__DESTRUCTOR_OF(BIDE__VALUE(promise), destructor), false, value)
+
+/* Sets the promise to an error, and keeps the handle. NULL becomes BIDE_ERR_INVALID. */
+#define bide_promise_set_error(promise, error) \
+    bide_detail_promise_fail(BIDE__AS_PROMISE(promise), (error), false)
+
+/* Moves what the `bide_result *` holds into the promise, a value with its destructor, and keeps the
+ * handle. An empty result becomes BIDE_ERR_INVALID; a value of another size panics. */
+#define bide_promise_set_try(promise, result) \
+    bide_detail_promise_set_try(BIDE__AS_PROMISE(promise), (result), sizeof(BIDE__VALUE(promise)))
+
+/* Sets the promise to a value, and gives the handle away. */
+#define bide_promise_resolve(promise, ...) BIDE__SET(promise, NULL, true, __VA_ARGS__)
+
+/* The same for a value that `destructor` releases if it reaches nobody. */
+#define bide_promise_resolve_owned(promise, value, destructor) \
+    BIDE__SET(promise, BIDE__DESTRUCTOR_OF(BIDE__VALUE(promise), destructor), true, value)
+
+/* Sets the promise to an error, and gives the handle away. */
+#define bide_promise_reject(promise, error) \
+    bide_detail_promise_fail(BIDE__AS_PROMISE(promise), (error), true)
+
+/* Whether it is too late to set the promise. Only looks. */
+#define bide_promise_is_fulfilled(promise) \
+    bide_detail_promise_is_fulfilled(BIDE__AS_PROMISE(promise))
+
+/* Gives the handle away. If the promise is not set, its future fails with BIDE_ERR_BROKEN_PROMISE,
+ * whose message names T. Accepts a NULL handle. */
+#define bide_promise_drop(promise) bide_detail_promise_drop(BIDE__AS_PROMISE(promise))
+
+/* Is told why a promise's result is no longer wanted. It borrows `reason`. */
+typedef void bide_interrupt_fn(const bide_error *reason, void *ctx);
+
+/* Calls `handler` at most once, when the promise is interrupted or if it has been: by the drop of
+ * its future, or by a raise, an abort or a shutdown of the chain that waits for it. Only looks. A
+ * second handler panics.
+ *
+ * The handler runs on `executor`, or not at all if that refuses it. For NULL it runs inside the
+ * interrupting call, or inside this one. It never starts once the promise is set, but another
+ * thread can set the promise while it runs. It may set the promise, and may drop it.
+ *
+ * `release(ctx)`, unless NULL, runs exactly once: after the handler, or as soon as it is certain
+ * that the handler will not run. Both are cleanup code, in which a panic aborts. */
+#define bide_promise_on_interrupt(promise, executor, handler, ctx, release)                   \
+    bide_detail_promise_on_interrupt(BIDE__AS_PROMISE(promise), (executor), (handler), (ctx), \
+                                     (release))
+
+#define BIDE__AS_PROMISE(handle) \
+    BIDE__OBJECT(handle, BIDE__KIND(handle) == BIDE__KIND_PROMISE, "expected a promise")
+#define BIDE__SET(promise, destroy, give, ...)         \
+    bide_detail_promise_set(BIDE__AS_PROMISE(promise), \
+                            BIDE__TEMPORARY(BIDE__VALUE(promise), __VA_ARGS__), destroy, give)
+
+BIDE__MUST_USE void *bide_detail_promise_new(size_t size, size_t align, const char *type);
+BIDE__MUST_USE void *bide_detail_promise_future(struct bide_future *promise);
+bide_error *bide_detail_promise_set(struct bide_future *promise, void *value,
+                                    void (*destroy)(void *value), bool give);
+bide_error *bide_detail_promise_fail(struct bide_future *promise, bide_error *error, bool give);
+bide_error *bide_detail_promise_set_try(struct bide_future *promise, bide_result *result,
+                                        size_t size);
+bool bide_detail_promise_is_fulfilled(struct bide_future *promise);
+void bide_detail_promise_drop(struct bide_future *promise);
+void bide_detail_promise_on_interrupt(struct bide_future *promise, bide_executor *executor,
+                                      bide_interrupt_fn *handler, void *ctx,
+                                      void (*release)(void *ctx));
+
+BIDE__END_DECLS
+
+#endif

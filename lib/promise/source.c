@@ -1,0 +1,209 @@
+/* A chain's wait for its source, and the ways to cut that short: raise, abort and shutdown.
+ *
+ * The source's handle becomes the count of its callback. `chain->source` borrows that count, and
+ * the callback clears it under the lock, so whoever finds a source there can take a count on it.
+ *
+ * An interrupt is recorded under the lock as well. So either it finds the source, or the runner
+ * finds the record when it begins to wait, and passes it on itself. */
+#include "promise/chain.h"
+#include "promise/promise.h"
+
+static void forget_source(bide__chain *chain)
+{
+    bide__lock_acquire(&chain->lock);
+    chain->source = NULL;
+    bide__lock_release(&chain->lock);
+}
+
+static void on_source_result(void *data)
+{
+    bide__chain *chain = data;
+    /* Once the result is there, nobody else changes `source`. */
+    bide__cell *source = chain->source;
+    forget_source(chain);
+    bide__cell_take(source, &chain->result);
+    bide__chain_resume(chain);
+}
+
+static void keep_chain(void *chain)
+{
+    (void)chain;
+}
+
+/* For a runner that has the handle of a promise's future, and will not wait for it. */
+static void abandon_promise(bide__chain *chain, bide__cell *promise, bide_error *reason)
+{
+    bide__promise_raise(promise, reason);
+    bide__drop(&promise->base);
+    chain->result.bide__error = reason;
+    bide__chain_schedule(chain);
+}
+
+/* Called with the lock, which it releases. Returns the source with a count, for the caller to
+ * interrupt, or NULL. If `stop` is an error and the source a promise, this ends the wait instead:
+ * nothing could make a promise finish. A task is waited for, since its cleanups come first. */
+static bide__cell *reach_source(bide__chain *chain, bide_error *stop)
+{
+    bide__cell *source = chain->source;
+    if (source)
+        bide__cell_retain(source, 1);
+    bool abandons = source && stop && bide__is_promise(source) && bide__cell_retract(source);
+    if (abandons)
+        chain->source = NULL;
+    bide__lock_release(&chain->lock);
+    if (!abandons)
+        return source;
+    abandon_promise(chain, source, stop);
+    return NULL;
+}
+
+/* Records a raise or, for NULL, an abort. Returns as reach_source does. */
+static bide__cell *mark_chain(bide__chain *chain, const bide_error *reason)
+{
+    uint32_t flag = reason ? BIDE__CHAIN_RAISED : BIDE__ABORT;
+    bide__lock_acquire(&chain->lock);
+    if (bide__state_load(&chain->cell.state) & flag) {
+        bide__lock_release(&chain->lock);
+        return NULL;
+    }
+    if (reason)
+        chain->interrupt = bide_error_clone(reason);
+    bide__state_or(&chain->cell.state, flag);
+    return reach_source(chain, reason ? NULL : &bide__cancelled);
+}
+
+/* Takes an interrupt down through any depth of chains. Gives up a count on `source`, or NULL. */
+static void interrupt_sources(bide__cell *source, const bide_error *reason)
+{
+    while (source) {
+        bide__chain *chain = bide__chain_of(&source->base);
+        bide__cell *next = chain ? mark_chain(chain, reason) : NULL;
+        if (!chain)
+            bide__cell_interrupt(source, reason);
+        bide__cell_release(source);
+        source = next;
+    }
+}
+
+void bide__chain_abort(bide__cell *cell)
+{
+    interrupt_sources(mark_chain((bide__chain *)cell, NULL), NULL);
+}
+
+void bide__chain_raise(bide__cell *cell, const bide_error *reason)
+{
+    interrupt_sources(mark_chain((bide__chain *)cell, reason), reason);
+}
+
+static void cancel_for_shutdown(bide__cell *cell, bide_executor *executor)
+{
+    bide__chain *chain = (bide__chain *)cell;
+    bide__lock_acquire(&chain->lock);
+    if (chain->source && chain->waits_on == executor)
+        interrupt_sources(reach_source(chain, &bide__shutdown), NULL);
+    else
+        bide__lock_release(&chain->lock);
+}
+
+/* Returns false if the source has its result. */
+static inline bool link_source(bide__chain *chain, bide__cell *source)
+{
+    static const bide_waker_vtable vtable = {.wake = on_source_result, .drop = keep_chain};
+    chain->source = source;
+    chain->waits_on = chain->executor;
+    if (bide__cell_link(source, (bide_waker){chain, &vtable}, BIDE__PROXY))
+        return true;
+    chain->source = NULL;
+    return false;
+}
+
+/* link_source for a chain that others can interrupt, or may have. */
+static bool link_source_locked(bide__chain *chain, bide__cell *source)
+{
+    bide_executor *executor = chain->executor;
+    if (!chain->listed && !executor->immortal) {
+        chain->guest = (bide__roster_guest){.cell = &chain->cell, .cancel = cancel_for_shutdown};
+        bide__roster_add_guest(executor, &chain->guest);
+        chain->listed = true;
+    }
+
+    bide__lock_acquire(&chain->lock);
+    bide_error *stop = bide__state_load(&chain->cell.state) & BIDE__ABORT ? &bide__cancelled
+                       : bide__executor_is_closed(executor)               ? &bide__shutdown
+                                                                          : NULL;
+    bide_error *raised =
+        BIDE__UNLIKELY(chain->interrupt) ? bide_error_clone(chain->interrupt) : NULL;
+    bool linked = link_source(chain, source);
+    if (linked && (stop || raised))
+        interrupt_sources(reach_source(chain, stop), stop ? NULL : raised);
+    else
+        bide__lock_release(&chain->lock);
+    if (BIDE__UNLIKELY(raised))
+        bide_error_drop(raised);
+    return linked;
+}
+
+void bide__chain_wait(bide__chain *chain, bide__cell *source, bool alone)
+{
+    if (bide__cell_retract(source) &&
+        (alone && chain->executor->immortal ? link_source(chain, source)
+                                            : link_source_locked(chain, source)))
+        return;
+    bide__cell_take(source, &chain->result);
+    bide__cell_release(source);
+    bide__chain_resume(chain);
+}
+
+/* Whether all that is left for the chain to do is to hand a result to the chain that waits for it.
+ */
+static bool only_forwards(bide__chain *chain)
+{
+    if ((bide__state_load(&chain->cell.state) & (BIDE__PROXY | BIDE__ABORT)) != BIDE__PROXY)
+        return false;
+    BIDE__HAPPENS_AFTER(&chain->cell.state);
+    return !bide__chain_next(chain);
+}
+
+/* Ends a chain that only forwards, and returns the one that waited for it, to wait for `next`. */
+static bide__chain *collapse(bide__chain *chain, bide__cell *next)
+{
+    bide__chain *outer = chain->cell.callback.data;
+    forget_source(outer);
+    bide__lock_acquire(&chain->lock);
+    const bide_error *raised = chain->interrupt;
+    bide__lock_release(&chain->lock);
+    if (raised)
+        bide__chain_raise(next, raised);
+
+    bide__chain_leave(chain);
+    chain->cell.error = NULL;
+    bide__state_add(&chain->cell.state, BIDE__RESULT + BIDE__FAILED - BIDE__CALLBACK);
+    bide__cell_release(&chain->cell);
+    return outer;
+}
+
+void bide__chain_unwrap(bide__chain *chain, bide_future *future)
+{
+    bide_executor *executor = chain->executor;
+    bide__step *step = chain->current;
+    if (!bide__source_of(future)) {
+        bide_request **outer_request = bide__here.request;
+        if (step->flags)
+            bide__here.request = &step->request;
+        future = bide_detail_via(future, executor, step->size, bide__step_align(step));
+        bide__here.request = outer_request;
+    }
+    if (bide__handle_error(future)) {
+        chain->result.bide__error = bide__handle_error(future);
+        bide__chain_schedule(chain);
+        return;
+    }
+    if (bide__chain_of(future)) {
+        bide__step_release(step);
+        /* A round that was quick got here before it was linked, so there may be several. Only the
+         * executor that this thread runs can be told that a task has left. */
+        while (chain->executor == executor && only_forwards(chain))
+            chain = collapse(chain, (bide__cell *)future);
+    }
+    bide__chain_wait(chain, (bide__cell *)future, false);
+}
