@@ -5,17 +5,16 @@ bide_job *bide__loop_next_shuffled(bide__loop *loop)
 {
     bide__loop_collect(loop);
     /* Only the oldest take part, so that a draw costs no more in a long queue. */
+    bide_job *window[BIDE_SHUFFLE_WINDOW];
     uint32_t count = 0;
     for (bide_job *job = loop->ready.first; job && count < BIDE_SHUFFLE_WINDOW; job = job->next)
-        count++;
-    uint32_t skipped = count > 1 ? bide__random_from(&loop->shuffle) % count : 0;
-    if (skipped == 0)
+        window[count++] = job;
+    uint32_t drawn = count > 1 ? bide__random_from(&loop->shuffle) % count : 0;
+    if (drawn == 0)
         return bide__queue_pop(&loop->ready);
 
-    bide_job *before = loop->ready.first;
-    while (--skipped > 0)
-        before = before->next;
-    bide_job *job = before->next;
+    bide_job *before = window[drawn - 1];
+    bide_job *job = window[drawn];
     before->next = job->next;
     if (loop->ready.last == job)
         loop->ready.last = before;
