@@ -44,13 +44,18 @@ void *bide_detail_future_new(const bide_future_vtable *vtable, void *initial, si
     return bide__future_new(vtable, initial);
 }
 
+void bide__polled_again(void)
+{
+    bide_panic("a future was polled again after it had given its result");
+}
+
 bide_error *bide__check_poll(const bide_future *future)
 {
     BIDE__STATIC_ERROR(too_many, BIDE_ERR_TOO_DEEP, "awaits are nested more than 2048 deep");
     BIDE__STATIC_ERROR(too_large, BIDE_ERR_TOO_DEEP, "nested awaits take over 6 MiB of C stack");
 
     if (bide__is_spent(future))
-        bide_panic("a future was polled again after it had given its result");
+        bide__polled_again();
     if (bide__here.depth >= BIDE_MAX_DEPTH)
         return &too_many;
     return bide__here.stack_top > BIDE__STACK_HERE() + MAX_STACK_BYTES ? &too_large : NULL;

@@ -66,24 +66,42 @@ static inline void *bide__future_new(const bide_future_vtable *vtable, void *ini
 /* Up to this depth, a poll skips the exact checks of the limits. */
 enum { BIDE__SHALLOW = 8 };
 
+BIDE__COLD _Noreturn void bide__polled_again(void);
+
 /* Panics for a spent future. Returns the error if one more level is too deep, else NULL. */
 bide_error *bide__check_poll(const bide_future *future);
+
+static inline bide_status bide__poll_unchecked(bide_future *future, bide_context *cx,
+                                               bide_result *out)
+{
+    const bide_future_vtable *vtable = future->bide__vtable;
+    bide_status status = vtable->poll(future, cx, out);
+    if (BIDE__UNLIKELY(status != BIDE_PENDING && bide_result_is_empty(out)))
+        bide_panic("a future returned BIDE_READY without setting its result");
+    return status;
+}
 
 /* Polls a future that is not NULL, and that the caller will not poll again once it is ready. */
 static inline bide_status bide__poll(bide_future *future, bide_context *cx, bide_result *out)
 {
-    if (BIDE__UNLIKELY(bide__is_spent(future) || bide__here.depth >= BIDE__SHALLOW)) {
+    unsigned depth = bide__here.depth;
+    if (BIDE__UNLIKELY(bide__is_spent(future) || depth >= BIDE__SHALLOW)) {
         bide_error *error = bide__check_poll(future);
         if (error)
             return bide_result_set_error(out, error);
     }
-    const bide_future_vtable *vtable = future->bide__vtable;
-    bide__here.depth++;
-    bide_status status = vtable->poll(future, cx, out);
-    bide__here.depth--;
-    if (BIDE__UNLIKELY(status != BIDE_PENDING && bide_result_is_empty(out)))
-        bide_panic("a future returned BIDE_READY without setting its result");
+    bide__here.depth = depth + 1;
+    bide_status status = bide__poll_unchecked(future, cx, out);
+    bide__here.depth = depth;
     return status;
+}
+
+/* The same for the future of a task, whose level was counted when its executor was entered. */
+static inline bide_status bide__poll_root(bide_future *future, bide_context *cx, bide_result *out)
+{
+    if (BIDE__UNLIKELY(bide__is_spent(future)))
+        bide__polled_again();
+    return bide__poll_unchecked(future, cx, out);
 }
 
 /* Drops a future that is not NULL. Its children go through bide__drop, which bounds the depth. */

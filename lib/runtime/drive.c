@@ -2,7 +2,7 @@
 #include "runtime/deadlock.h"
 #include "runtime/loop.h"
 #include "sys/clock.h"
-#include "task/cell.h"
+#include "task/run.h"
 
 struct drive {
     bide__loop *loop;
@@ -65,8 +65,7 @@ static int64_t rest_loop(struct drive *drive)
 }
 
 /* Always inlined, so that a loop without a seed does not ask for one before each job. */
-static inline __attribute__((__always_inline__)) void run_until_done(struct drive *drive,
-                                                                     bool shuffles)
+static BIDE__ALWAYS_INLINE void run_until_done(struct drive *drive, bool shuffles)
 {
     bide__loop *loop = drive->loop;
     bide__cell *cell = drive->cell;
@@ -78,7 +77,7 @@ static inline __attribute__((__always_inline__)) void run_until_done(struct driv
                 return;
             continue;
         }
-        job->bide__vtable->run(job);
+        bide__job_run(job);
         bide__turn turn = bide__pacer_step(&loop->pacer);
         if (BIDE__UNLIKELY(turn != BIDE__NO_TURN)) {
             bide__driver_turn(&loop->driver, turn);

@@ -2,6 +2,7 @@
 #include "runtime/pool.h"
 
 #include "sys/clock.h"
+#include "task/run.h"
 
 enum {
     /* A ring that never runs dry lets the shared queue in after this many jobs. It is prime, so
@@ -159,7 +160,7 @@ static void run_worker(void *argument)
             bide__pool_offer_work(pool);
 
         worker->running = job;
-        job->bide__vtable->run(job);
+        bide__job_run(job);
         bide__turn turn = bide__pacer_step(&worker->pacer);
         if (BIDE__UNLIKELY(turn != BIDE__NO_TURN))
             bide__worker_turn(worker, turn);

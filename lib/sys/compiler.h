@@ -7,6 +7,7 @@
 #define BIDE__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define BIDE__COLD __attribute__((__cold__, __noinline__))
 #define BIDE__NOINLINE __attribute__((__noinline__))
+#define BIDE__ALWAYS_INLINE inline __attribute__((__always_inline__))
 #define BIDE__HIDDEN __attribute__((__visibility__("hidden")))
 
 /* Data that different threads write is kept this far apart. */

@@ -10,7 +10,7 @@
  * queued jobs, which the caller has taken out. Returns how many it printed. */
 size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE *file);
 
-/* bide__poll for the root of the current job, on an executor that has a hook for slow polls. */
+/* bide__poll_root on an executor that has a hook for slow polls. */
 BIDE__COLD bide_status bide__poll_timed(bide_future *root, bide_context *cx, bide_result *out);
 
 #endif

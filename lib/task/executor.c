@@ -46,7 +46,7 @@ void bide__executor_enter(bide_executor *executor, bide__scope *outer)
     bide__here = (bide__scope){.executor = executor,
                                .driver = executor->driver,
                                .has_budget = executor->has_budget,
-                               .depth = outer->depth,
+                               .depth = outer->depth + 1, /* see bide__poll_root */
                                .stack_top = BIDE__STACK_HERE(),
                                .outer = outer};
 }

@@ -122,16 +122,26 @@ static inline bool bide__executor_is_closed(bide_executor *executor)
 /* Marks the end of the shutdown. */
 void bide__executor_end(bide_executor *executor);
 
+/* Counts on the executor of the current scope. Release, here and below: whoever sees a task counted
+ * as finished must see it counted as spawned. */
+static inline void bide__tick_here(bide__counter counter)
+{
+    if (BIDE__UNLIKELY(!bide__here.counters)) {
+        atomic_fetch_add_explicit(&bide__here.executor->shared.of[counter], 1,
+                                  memory_order_release);
+        return;
+    }
+    _Atomic uint64_t *own = &bide__here.counters->of[counter];
+    atomic_store_explicit(own, atomic_load_explicit(own, memory_order_relaxed) + 1,
+                          memory_order_release);
+}
+
 static inline void bide__executor_tick(bide_executor *executor, bide__counter counter)
 {
-    /* Release: whoever sees a task counted as finished must see it counted as spawned. */
-    if (bide__here.executor == executor && bide__here.counters) {
-        _Atomic uint64_t *own = &bide__here.counters->of[counter];
-        atomic_store_explicit(own, atomic_load_explicit(own, memory_order_relaxed) + 1,
-                              memory_order_release);
-    } else {
+    if (bide__here.executor == executor)
+        bide__tick_here(counter);
+    else
         atomic_fetch_add_explicit(&executor->shared.of[counter], 1, memory_order_release);
-    }
 }
 
 /* The sum of a counter over all threads. */

@@ -1,36 +1,20 @@
-/* A task's job: one poll, and then the parking or the end of the task. */
+/* A task's job: what comes after a poll (run.h), which is the parking or the end of the task. */
+#include "task/run.h"
+
 #include "task/dump.h"
-#include "task/run_state.h"
-#include "task/task.h"
 
 static bide__task *task_of(const bide_job *job)
 {
     return BIDE__OWNER(job, bide__task, job);
 }
 
-/* Makes the task the thread's current job. */
-static inline void begin_job(bide__task *task)
-{
-    bide__here.job = task;
-    bide__here.request = &task->request;
-    bide__here.woke_itself = false;
-}
-
-/* Undoes begin_job. Returns the change to the task's state for the wakers that it made and dropped.
- */
+/* Ends the job. Returns the change to the task's state for the wakers that it made and dropped. */
 static inline uint32_t end_job(void)
 {
     uint32_t change = (uint32_t)bide__here.waker_counts * BIDE__REF;
     bide__here.waker_counts = 0;
-    bide__here.job = NULL;
-    bide__here.request = NULL;
+    bide__task_end_job();
     return change;
-}
-
-static inline void end_poll(void)
-{
-    bide__here.recover = NULL;
-    bide__here.root = NULL;
 }
 
 /* Ends a task whose future is dropped and whose result is stored. */
@@ -41,7 +25,7 @@ static inline void finish_task(bide__task *task, uint32_t outcome)
     /* Relaxed: only threads that have run the task write this flag. */
     if (atomic_load_explicit(&task->cell.state, memory_order_relaxed) & BIDE__LISTED)
         bide__roster_remove(task);
-    bide__executor_tick(task->cell.executor, BIDE__FINISHED);
+    bide__tick_here(BIDE__FINISHED);
     bide__cell_publish(&task->cell, outcome + end_job());
 }
 
@@ -53,13 +37,22 @@ static void cancel_task(bide__task *task, bide_error *reason, uint32_t outcome)
     finish_task(task, outcome);
 }
 
-static void recover_task(void *job, bide_error *panic)
+void bide__task_end_aborted(bide__task *task)
 {
-    end_poll();
-    cancel_task(job, panic, BIDE__PANICKED);
+    cancel_task(task, &bide__cancelled, BIDE__ABORTED);
 }
 
-static inline void suspend_task(bide__task *task, uint32_t state)
+void bide__task_end(bide__task *task, const bide_result *result)
+{
+    bide__drop_finished(task->cell.future);
+    if (result->bide__error)
+        task->cell.error = result->bide__error;
+    else
+        task->cell.destroy = result->bide__destroy;
+    finish_task(task, result->bide__error ? BIDE__FAILED : BIDE__SUCCEEDED);
+}
+
+void bide__task_suspend(bide__task *task, uint32_t state)
 {
     uint32_t change = 0;
     if (!(state & BIDE__LISTED)) {
@@ -84,48 +77,31 @@ static inline void suspend_task(bide__task *task, uint32_t state)
     bide__task_schedule(task);
 }
 
+static void recover_task(void *job, bide_error *panic)
+{
+    bide__here.root = NULL;
+    cancel_task(job, panic, BIDE__PANICKED);
+}
+
+bide_status bide__task_poll_guarded(bide_future *root, bide_context *cx, bide_result *out)
+{
+    bide__here.recover = recover_task;
+    bide_status status = bide__here.executor->on_slow_poll ? bide__poll_timed(root, cx, out)
+                                                           : bide__poll_root(root, cx, out);
+    bide__here.recover = NULL;
+    return status;
+}
+
 static void run_task(bide_job *job)
 {
-    bide__task *task = task_of(job);
-    uint32_t state = bide__run_state_start(&task->cell.state);
-    begin_job(task);
-    if (BIDE__UNLIKELY(state & BIDE__ABORT)) {
-        cancel_task(task, &bide__cancelled, BIDE__ABORTED);
-        return;
-    }
-
-    bide_future *future = task->cell.future;
-    bide__here.root = future;
-    bide__here.recover = recover_task;
-    bide__here.budget = BIDE__BUDGET;
-    bide__executor_tick(task->cell.executor, BIDE__POLLS);
-
-    size_t offset = bide__align_up(offsetof(bide__task, job), bide__cell_align(&task->cell));
-    size_t size = task->cell.size;
-    bide_result result = bide_detail_result(size ? (char *)task + offset : NULL, size);
-    bide_context cx = {{task, &bide__task_waker}};
-    bide_status status = BIDE__UNLIKELY(task->cell.executor->on_slow_poll)
-                             ? bide__poll_timed(future, &cx, &result)
-                             : bide__poll(future, &cx, &result);
-    end_poll();
-    if (status == BIDE_PENDING) {
-        suspend_task(task, state);
-        return;
-    }
-
-    bide__drop_finished(future);
-    if (result.bide__error)
-        task->cell.error = result.bide__error;
-    else
-        task->cell.destroy = result.bide__destroy;
-    finish_task(task, result.bide__error ? BIDE__FAILED : BIDE__SUCCEEDED);
+    bide__task_run(task_of(job));
 }
 
 static void discard_task(bide_job *job)
 {
     bide__task *task = task_of(job);
     bool aborted = bide__run_state_start(&task->cell.state) & BIDE__ABORT;
-    begin_job(task);
+    bide__task_begin_job(task);
     cancel_task(task, aborted ? &bide__cancelled : &bide__shutdown,
                 aborted ? BIDE__ABORTED : BIDE__FAILED);
 }

@@ -35,7 +35,7 @@ static bool describes_itself_when_ready(const bide_future *future)
 bide_status bide__poll_timed(bide_future *root, bide_context *cx, bide_result *out)
 {
     int64_t start = bide__real_now();
-    bide_status status = bide__poll(root, cx, out);
+    bide_status status = bide__poll_root(root, cx, out);
     bide_duration took = {bide__real_now() - start};
 
     const bide_executor *executor = bide__here.executor;

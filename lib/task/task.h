@@ -13,6 +13,15 @@ typedef struct bide__task {
 
 extern BIDE__HIDDEN const bide__job_vtable bide__task_job_vtable;
 
+/* Where the task's value goes, or NULL if nobody wants it. */
+static inline void *bide__task_value(bide__task *task)
+{
+    size_t offset = offsetof(bide__task, job);
+    if (BIDE__UNLIKELY(task->cell.align_log2 > __builtin_ctz(offsetof(bide__task, job))))
+        offset = bide__align_up(offset, bide__cell_align(&task->cell));
+    return task->cell.size ? (char *)task + offset : NULL;
+}
+
 /* The task's job, for the thread that must queue it. */
 static inline bide_job *bide__task_job(bide__task *task)
 {

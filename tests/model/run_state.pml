@@ -81,7 +81,7 @@ inline park(change) {
 
 inline begin_use() { atomic { touch(); users++; assert(users == 1) } }
 
-/* run_task */
+/* bide__task_run */
 active [2] proctype worker() {
     byte before, waker_counts;
     bool last, woke_itself, ends;
@@ -112,7 +112,7 @@ end:
        fi;
 
        if
-       :: ends -> /* finish_task, and bide__cell_publish without a callback */
+       :: ends -> /* bide__task_end, and bide__cell_publish without a callback */
           atomic { listed = false; users-- }
 #ifdef BROKEN_FINISH_FORGETS_NEW_WAKERS /* fails: violated freed */
           waker_counts = 0;
@@ -122,7 +122,7 @@ end:
               result = true; counts = counts + waker_counts; last = counts == 0
           }
           if :: last -> free_task() :: else fi
-       :: else -> /* suspend_task */
+       :: else -> /* bide__task_suspend */
           atomic { listed = true; users-- }
           if
           :: woke_itself -> atomic { touch(); counts = counts + waker_counts }; schedule()

@@ -1,0 +1,71 @@
+/* One poll of a task. It is inline, since a call and its saved registers would cost a quarter of a
+ * yield. What is not on the way from one poll to the next is in run.c. */
+#ifndef BIDE_TASK_RUN_H
+#define BIDE_TASK_RUN_H
+
+#include "task/run_state.h"
+#include "task/task.h"
+
+/* These take over from bide__task_run, and end the job. `state` is what its start found. */
+BIDE__COLD void bide__task_end_aborted(bide__task *task);
+void bide__task_end(bide__task *task, const bide_result *result);
+void bide__task_suspend(bide__task *task, uint32_t state);
+
+/* The poll on an executor that isolates panics or times its polls. */
+bide_status bide__task_poll_guarded(bide_future *root, bide_context *cx, bide_result *out);
+
+/* Makes the task the thread's current job. */
+static inline void bide__task_begin_job(bide__task *task)
+{
+    bide__here.job = task;
+    bide__here.request = &task->request;
+    bide__here.woke_itself = false;
+}
+
+static inline void bide__task_end_job(void)
+{
+    bide__here.job = NULL;
+    bide__here.request = NULL;
+}
+
+/* The thread is in the scope of the task's executor. */
+static BIDE__ALWAYS_INLINE void bide__task_run(bide__task *task)
+{
+    uint32_t state = bide__run_state_start(&task->cell.state);
+    bide__task_begin_job(task);
+    if (BIDE__UNLIKELY(state & BIDE__ABORT)) {
+        bide__task_end_aborted(task);
+        return;
+    }
+
+    bide_future *future = task->cell.future;
+    bide__here.root = future;
+    bide__here.budget = BIDE__BUDGET;
+    bide__tick_here(BIDE__POLLS);
+
+    bide_result result = bide_detail_result(bide__task_value(task), task->cell.size);
+    bide_context cx = {{task, &bide__task_waker}};
+    bide_status status = BIDE__UNLIKELY(bide__here.landing || task->cell.executor->on_slow_poll)
+                             ? bide__task_poll_guarded(future, &cx, &result)
+                             : bide__poll_root(future, &cx, &result);
+    bide__here.root = NULL;
+    if (status != BIDE_PENDING) {
+        bide__task_end(task, &result);
+    } else if (bide__here.woke_itself && !bide__here.waker_counts && (state & BIDE__LISTED)) {
+        bide__task_end_job();
+        bide__task_schedule(task);
+    } else {
+        bide__task_suspend(task, state);
+    }
+}
+
+/* Runs any job, in the scope of its executor. */
+static BIDE__ALWAYS_INLINE void bide__job_run(bide_job *job)
+{
+    if (BIDE__UNLIKELY(job->bide__vtable != &bide__task_job_vtable))
+        job->bide__vtable->run(job);
+    else
+        bide__task_run(BIDE__OWNER(job, bide__task, job));
+}
+
+#endif
