@@ -12,7 +12,7 @@ enum { FREE_VISITS = 32 };
 enum kind { JOIN_ALL, TRY_JOIN_ALL, SELECT_ALL, SELECT_OK };
 
 struct child {
-    bide_future *future; /* NULL once finished */
+    bide_future *future; /* NULL once finished; must come first */
     bide_error *error;
     bide__destructor destroy; /* set while there is a value that nobody has taken */
 };
@@ -185,9 +185,10 @@ static void *refuse_collection(const void *futures, size_t count, bide_error *re
 
 static void *collection_new(const void *futures, const struct plan *plan)
 {
-    static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_collection,
-                                              .drop = drop_collection,
-                                              .describe = describe_collection};
+    static const bide__parent_vtable vtable = {
+        {BIDE__PARENT_LAYOUT, .poll = poll_collection, .drop = drop_collection,
+         .describe = describe_collection},
+        BIDE__CHILD_ARRAY(struct collection, children, started)};
     BIDE__STATIC_ERROR(no_array, BIDE_ERR_INVALID, "the array of futures is NULL");
 
     if (!futures && plan->count > 0)

@@ -101,14 +101,16 @@ static void *handful_new(const bide_future_vtable *vtable, enum kind kind, bide_
 
 BIDE_FUTURE(bide_unit) bide_detail_join(bide_future **children, size_t count, bool fail_fast)
 {
-    static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_join,
-                                              .drop = drop_handful, .describe = describe_handful};
-    return handful_new(&vtable, fail_fast ? TRY_JOIN : JOIN, children, count);
+    static const bide__parent_vtable vtable = {{BIDE__PARENT_LAYOUT, .poll = poll_join,
+                                                .drop = drop_handful, .describe = describe_handful},
+                                               BIDE__CHILD_ARRAY(struct handful, children, count)};
+    return handful_new(&vtable.future, fail_fast ? TRY_JOIN : JOIN, children, count);
 }
 
 BIDE_FUTURE(size_t) bide_detail_select(bide_future **children, size_t count, bool fair)
 {
-    static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_select,
-                                              .drop = drop_handful, .describe = describe_handful};
-    return handful_new(&vtable, fair ? FAIR_SELECT : SELECT, children, count);
+    static const bide__parent_vtable vtable = {{BIDE__PARENT_LAYOUT, .poll = poll_select,
+                                                .drop = drop_handful, .describe = describe_handful},
+                                               BIDE__CHILD_ARRAY(struct handful, children, count)};
+    return handful_new(&vtable.future, fair ? FAIR_SELECT : SELECT, children, count);
 }

@@ -21,6 +21,23 @@
 /* The start of the vtable of a future that frees itself. */
 #define BIDE__OWN_LAYOUT .vtable_size = sizeof(bide_future_vtable)
 
+/* The vtable of a future that frees itself and has children. A debugger cannot call `describe` in a
+ * core file, and does not know how far such a future reaches, so this tells it where they are. */
+typedef struct bide__parent_vtable {
+    bide_future_vtable future; /* starts with BIDE__PARENT_LAYOUT */
+    uint16_t child;            /* the offset of the pointer to the first */
+    uint16_t otherwise;        /* or 0: that of one to follow if the first is NULL */
+    uint16_t stride;           /* or 0 if there is no array of them */
+    uint16_t count, count_size;
+} bide__parent_vtable;
+
+#define BIDE__PARENT_LAYOUT .vtable_size = sizeof(bide__parent_vtable)
+
+/* The rest of that vtable, for a struct S with an array whose elements start with a child. */
+#define BIDE__CHILD_ARRAY(S, array, length)                                                       \
+    .child = offsetof(S, array), .stride = sizeof *((S *)0)->array, .count = offsetof(S, length), \
+    .count_size = sizeof((S *)0)->length
+
 /* Static handles, of any kind, that have failed with BIDE_ERR_NO_MEMORY and BIDE_ERR_INVALID. */
 extern BIDE__HIDDEN bide_future bide__no_memory_future;
 extern BIDE__HIDDEN bide_future bide__null_future;

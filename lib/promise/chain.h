@@ -52,7 +52,7 @@ typedef struct bide__chain {
 } bide__chain;
 
 extern BIDE__HIDDEN const bide__cell_vtable bide__chain_vtable;
-extern BIDE__HIDDEN const bide_future_vtable bide__deferred_vtable;
+extern BIDE__HIDDEN const bide__parent_vtable bide__deferred_vtable;
 extern BIDE__HIDDEN const bide__job_vtable bide__chain_job_vtable;
 
 /* The chain behind a handle that is not NULL, or NULL if that is something else, or spent. */

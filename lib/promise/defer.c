@@ -84,8 +84,10 @@ static void describe_deferred(const void *future, bide_trace *trace)
     bide_detail_trace_child(trace, chain->cell.future);
 }
 
-const bide_future_vtable bide__deferred_vtable = {
-    BIDE__OWN_LAYOUT, .poll = poll_deferred, .drop = drop_deferred, .describe = describe_deferred};
+const bide__parent_vtable bide__deferred_vtable = {{BIDE__PARENT_LAYOUT, .poll = poll_deferred,
+                                                    .drop = drop_deferred,
+                                                    .describe = describe_deferred},
+                                                   .child = offsetof(bide__chain, cell.future)};
 
 static void *refuse_deferred(bide_future *future, const bide__step_spec *spec, bide_error *reason)
 {

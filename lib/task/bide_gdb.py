@@ -1,6 +1,7 @@
 """The gdb command `bide-tasks`, which prints await stacks from a live process or a core file.
 
-It only reads memory, and needs no debug information: lib/task/debugger.c tells it the layout.
+It only reads memory, and needs no debug information: lib/task/debugger.c tells it the place and
+size of each member.
 """
 
 import re
@@ -25,10 +26,12 @@ class Process:
         if not self.table or not self.inferior.threads():
             raise gdb.GdbError("This needs a process or a core file that has bide's symbols.")
         self.facts: dict[str, int] = {}
-        for fact in count(self.word(self.table), 2 * self.word_size):
+        self.sizes: dict[str, int] = {}
+        for fact in count(self.word(self.table), 3 * self.word_size):
             if not self.word(fact):
                 break
-            self.facts[self.text(self.word(fact))] = self.word(fact, 1)
+            name = self.text(self.word(fact))
+            self.facts[name], self.sizes[name] = self.word(fact, 1), self.word(fact, 2)
 
     def number(self, address: int, size: int) -> int:
         return int.from_bytes(bytes(self.inferior.read_memory(address, size)), self.order)
@@ -36,8 +39,8 @@ class Process:
     def word(self, address: int, index: int = 0) -> int:
         return self.number(address + index * self.word_size, self.word_size)
 
-    def member(self, address: int, name: str, size: int = 0) -> int:
-        return self.number(address + self.facts[name], size or self.word_size)
+    def member(self, address: int, name: str) -> int:
+        return self.number(address + self.facts[name], self.sizes[name])
 
     def text(self, address: int) -> str:
         pointer = gdb.Value(address).cast(gdb.lookup_type("char").pointer())
@@ -59,58 +62,66 @@ class Futures:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.symbols: dict[int, str] = {}
+        facts = process.facts
+        self.vtable_sizes = facts["bide_future_vtable"], facts["bide__parent_vtable"]
 
     def vtable(self, future: int) -> int:
-        return self.process.word(future) & ~1
+        return self.process.member(future, "bide_future.bide__vtable") & ~1
 
     def is_future(self, address: int) -> bool:
         process = self.process
         try:
             vtable = self.vtable(address)
             return (
-                process.word(vtable) == process.facts["bide_future_vtable"]
+                process.member(vtable, "bide_future_vtable.vtable_size") in self.vtable_sizes
                 and process.number(process.member(vtable, "bide_future_vtable.poll"), 1) >= 0
             )
         except gdb.MemoryError:
             return False
 
-    def kind(self, poll: int) -> str:
-        if poll not in self.symbols:
-            found = re.match(r"(\w+)\S* in ", gdb.execute(f"info symbol {poll}", to_string=True))
-            self.symbols[poll] = re.sub(r"^\w*?poll_|^bide__|_poll$", "", found[1] if found else "")
-        return self.symbols[poll]
+    def kind(self, function: int) -> str:
+        if function not in self.symbols:
+            answer = gdb.execute(f"info symbol {function}", to_string=True)
+            found = re.match(r"(\w+)\S* in ", answer)
+            affixes = r"^\w*?(poll|describe)_|^bide__|_poll$"
+            self.symbols[function] = re.sub(affixes, "", found[1] if found else "")
+        return self.symbols[function]
 
     def name(self, future: int) -> Optional[str]:
         process = self.process
         if self.vtable(future) != process.facts["&bide__named_vtable"]:
             return None
-        return process.text(future + process.facts["bide__named.name"])
+        return process.text(future + process.facts["bide__named.name[0]"])
 
     def coroutine(self, frame: int) -> str:
         process = self.process
         coroutine = self.vtable(frame) - process.facts["bide__coroutine.future"]
         name = process.text(process.member(coroutine, "bide__coroutine.name"))
         file = process.text(process.member(coroutine, "bide__coroutine.file"))
-        if line := process.member(frame, "bide__frame.line", 4):
+        if line := process.member(frame, "bide__frame.line"):
             return f"{name} at {file}:{line}"
-        if process.member(frame, "bide__frame.flags", 2) & process.facts["BIDE__FRAME_STARTED"]:
+        if process.member(frame, "bide__frame.flags") & process.facts["BIDE__FRAME_STARTED"]:
             return f"{name} in {file}, before its first await"
         return f"{name} in {file}, not started"
 
-    def child_places(self, future: int, kind: str) -> range:
-        """Which words of a future may point to its children."""
+    def children(self, future: int) -> list[int]:
+        """What may be the children of a future that is no coroutine."""
         process = self.process
-        if size := process.member(self.vtable(future), "bide_future_vtable.size"):
-            return range(1, min(size, MAX_SCANNED) // process.word_size)
-        # These have no fixed size. See struct handful and struct collection in lib/combine.
-        if kind in ("join", "select"):
-            first = 2 + 8 // process.word_size
-            return range(first, first + process.number(future + 2 * process.word_size + 4, 2))
-        if kind == "collection":
-            return range(13, 13 + 3 * process.word(future, 10), 3)
-        if kind == "finally":
-            return range(1, 2) if process.word(future, 1) else range(2, 3)
-        return range(1, 2)
+        vtable = self.vtable(future)
+        if size := process.member(vtable, "bide_future_vtable.size"):
+            words = min(size, MAX_SCANNED) // process.word_size
+            return [process.word(future, index) for index in range(1, words)]
+        vtable_size = process.member(vtable, "bide_future_vtable.vtable_size")
+        if vtable_size != process.facts["bide__parent_vtable"]:
+            return []
+        child, otherwise, stride, length, length_size = (
+            process.member(vtable, f"bide__parent_vtable.{name}")
+            for name in ("child", "otherwise", "stride", "count", "count_size")
+        )
+        if stride:
+            indices = range(process.number(future + length, length_size))
+            return [process.word(future + child + index * stride) for index in indices]
+        return [process.word(future + child) or otherwise and process.word(future + otherwise)]
 
     def describe(self, future: int) -> tuple[str, list[int]]:
         """A future's line, and what may be its children."""
@@ -123,10 +134,8 @@ class Futures:
         if (name := self.name(future)) is not None:
             return f'"{name}"', [process.member(future, "bide__named.child")]
         if poll == process.facts["bide__cell_poll"]:
-            return f"task {future:#x}", []
-        kind = self.kind(poll)
-        words = [process.word(future, index) for index in self.child_places(future, kind)]
-        return f"{kind or 'future'} {future:#x}", words
+            return f"{self.kind(describe) or 'task'} {future:#x}", []
+        return f"{self.kind(poll) or 'future'} {future:#x}", self.children(future)
 
     def lines(self, task: int, root: int) -> Iterator[str]:
         """The await stack. A future may point to its own task, as a waker does, or to a parent."""
@@ -177,11 +186,11 @@ def listed_tasks(process: Process, executor: int) -> Iterator[Task]:
         link = executor + facts["bide_executor.roster.shards[0].tasks"]
         link += shard * facts["bide__roster_shard"]
         seen = {0, link}  # the process may have stopped in the middle of a change
-        while (link := process.word(link)) not in seen:
+        while (link := process.member(link, "bide__link.next")) not in seen:
             seen.add(link)
             task = link - facts["bide__task.link"]
             if process.member(task, "bide__task.cell.executor") == executor:
-                run = process.member(task, "bide__task.cell.state", 4) & facts["BIDE__RUN_MASK"]
+                run = process.member(task, "bide__task.cell.state") & facts["BIDE__RUN_MASK"]
                 root = process.member(task, "bide__task.cell.future")
                 yield Task(task, states.get(run, "running or queued"), root)
 
@@ -192,8 +201,8 @@ def live_tasks(process: Process, executor: int) -> int:
     threads = process.member(executor, "bide_executor.threads")
     sets = [first + index * facts["bide__counters"] for index in range(threads)]
     return sum(
-        process.number(counters + 8 * facts["BIDE__SPAWNED"], 8)
-        - process.number(counters + 8 * facts["BIDE__FINISHED"], 8)
+        process.member(counters, "bide__counters.of[BIDE__SPAWNED]")
+        - process.member(counters, "bide__counters.of[BIDE__FINISHED]")
         for counters in [executor + facts["bide_executor.shared"], *sets]
     )
 
@@ -259,6 +268,8 @@ class BideTasks(gdb.Command):
                 print("No executor has a task.")
         except gdb.error as error:
             raise gdb.GdbError(str(error)) from error
+        except KeyError as error:
+            raise gdb.GdbError(f"This script is for another bide: no {error} here.") from error
 
 
 BideTasks()

@@ -11,19 +11,20 @@ enum { LISTED_EXECUTORS = 256 };
 struct fact {
     const char *name;
     uintptr_t value;
+    uintptr_t size; /* of a member whose offset `value` is */
 };
 
-#define OFFSET(type, member) #type "." #member, offsetof(type, member)
-#define SIZE(type) #type, sizeof(type)
-#define VALUE(name) #name, (uintptr_t)(name)
+#define OFFSET(type, member) #type "." #member, offsetof(type, member), sizeof((type *)0)->member
+#define SIZE(type) #type, sizeof(type), 0
+#define VALUE(name) #name, (uintptr_t)(name), 0
 
 static const struct fact facts[] = {{VALUE(LISTED_EXECUTORS)},
                                     {VALUE(BIDE__ROSTER_SHARDS)},
                                     {VALUE(BIDE__RUN_MASK)},
                                     {VALUE(BIDE__IDLE)},
                                     {VALUE(BIDE__SCHEDULED)},
-                                    {VALUE(BIDE__SPAWNED)},
-                                    {VALUE(BIDE__FINISHED)},
+                                    {OFFSET(bide__counters, of[BIDE__SPAWNED])},
+                                    {OFFSET(bide__counters, of[BIDE__FINISHED])},
                                     {VALUE(BIDE__FRAME_STARTED)},
                                     {VALUE(BIDE_MAX_DEPTH)},
                                     {VALUE(bide_detail_frame_describe)},
@@ -32,6 +33,10 @@ static const struct fact facts[] = {{VALUE(LISTED_EXECUTORS)},
                                     {SIZE(bide__counters)},
                                     {SIZE(bide__roster_shard)},
                                     {SIZE(bide_future_vtable)},
+                                    {SIZE(bide__parent_vtable)},
+                                    {OFFSET(bide__link, next)},
+                                    {OFFSET(bide_future, bide__vtable)},
+                                    {OFFSET(bide_future_vtable, vtable_size)},
                                     {OFFSET(bide_executor, ops)},
                                     {OFFSET(bide_executor, counters)},
                                     {OFFSET(bide_executor, threads)},
@@ -47,17 +52,22 @@ static const struct fact facts[] = {{VALUE(LISTED_EXECUTORS)},
                                     {OFFSET(bide__task, cell.executor)},
                                     {OFFSET(bide__task, cell.future)},
                                     {OFFSET(bide__named, child)},
-                                    {OFFSET(bide__named, name)},
+                                    {OFFSET(bide__named, name[0])},
                                     {OFFSET(bide_future_vtable, size)},
                                     {OFFSET(bide_future_vtable, poll)},
                                     {OFFSET(bide_future_vtable, describe)},
+                                    {OFFSET(bide__parent_vtable, child)},
+                                    {OFFSET(bide__parent_vtable, otherwise)},
+                                    {OFFSET(bide__parent_vtable, stride)},
+                                    {OFFSET(bide__parent_vtable, count)},
+                                    {OFFSET(bide__parent_vtable, count_size)},
                                     {OFFSET(bide__frame, child)},
                                     {OFFSET(bide__frame, line)},
                                     {OFFSET(bide__frame, flags)},
                                     {OFFSET(bide__coroutine, name)},
                                     {OFFSET(bide__coroutine, file)},
                                     {OFFSET(bide__coroutine, future)},
-                                    {NULL, 0}};
+                                    {NULL, 0, 0}};
 
 /* Exported, so that it is found in a stripped library too. It has no lock that a fork could catch
  * held. The addresses are inverted, or a leak checker would take them for references. */

@@ -5,7 +5,8 @@ if(GDB AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     # Linked without debug information, as against an installed release.
     bide_add_program(debug_stuck programs/stuck.c)
     target_link_options(debug_stuck PRIVATE -Wl,--strip-debug)
-    bide_add_test(debug/gdb python3 ${CMAKE_CURRENT_SOURCE_DIR}/in_gdb.py $<TARGET_FILE:debug_stuck>)
+    bide_add_test(debug/gdb python3 ${CMAKE_CURRENT_SOURCE_DIR}/in_gdb.py
+                  ${PROJECT_SOURCE_DIR}/lib/task/bide_gdb.py $<TARGET_FILE:debug_stuck>)
 endif()
 
 # Valgrind sees the mistakes in an ordinary build, and ASan in a build with it.

@@ -1,4 +1,4 @@
-"""Usage: in_gdb.py PROGRAM
+"""Usage: in_gdb.py SCRIPT PROGRAM
 
 Runs stuck.c in gdb, and compares what bide-tasks prints, live and from a core file, with the
 program's own dumps.
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SCRIPT = Path(__file__).resolve().parents[2] / "lib/task/bide_gdb.py"
+SCRIPT, PROGRAM = sys.argv[1:]
 
 
 def gdb(arguments, *commands):
@@ -48,7 +48,7 @@ def check(stacks, own):
     assert running, "the task that crashed is missing"
     assert outline(stacks.replace(running[0], "")) == outline(own)
     assert re.findall(r"live tasks (\d+)", stacks) == ["3", "1"]
-    for kind in ["join", "timeout", "select", "into", "catch", "borrow", "retry", "sleep"]:
+    for kind in "join timeout select into catch borrow retry deferred promise sleep".split():
         assert re.search(rf"^ +{kind} 0x", stacks, re.M), kind
 
 
@@ -66,7 +66,7 @@ def main(program):
         own = Path(folder, "own").read_text()
         print(own)
         (dead,) = gdb([program, f"{folder}/core"], "bide-tasks")
-    assert own.count(" leaf at ") == 9 and own.count(" nest at ") == 41
+    assert own.count(" leaf at ") == 10 and own.count(" nest at ") == 41
     assert "needs a process or a core file" in early
     assert "Cannot access memory" in wrong and "Python" not in wrong
     assert one.startswith("pool ") and live.endswith(one)
@@ -74,4 +74,4 @@ def main(program):
     check(dead, own)
 
 
-main(sys.argv[1])
+main(PROGRAM)

@@ -26,10 +26,17 @@ BIDE_FACTORY(int, make_leaf)
     return ASYNC_CALL(leaf);
 }
 
+BIDE_ON_VALUE(int, twice, int, value)
+{
+    *out = 2 * value;
+    return NULL;
+}
+
 /* It waits through each kind of future that has children. */
 struct tree {
     BIDE_FUTURE(int) many[3];
     BIDE_FUTURE(int) lent;
+    BIDE_PROMISE(int) promise;
     bide_error *error;
     int value;
 };
@@ -40,6 +47,7 @@ ASYNC(bide_unit, tree)
     for (size_t i = 0; i < 3; i++)
         self->many[i] = i == 1 ? bide_ready(int, 0) : ASYNC_CALL(leaf);
     self->lent = ASYNC_CALL(leaf);
+    self->promise = bide_promise_new(int);
     AWAIT(bide_join(bide_ready(int, 0), bide_timeout(BIDE_SEC(3600), ASYNC_CALL(leaf)),
                     bide_select(bide_into(&self->value, ASYNC_CALL(leaf)),
                                 bide_catch(&self->error, bide_borrow(self->lent))),
@@ -47,7 +55,8 @@ ASYNC(bide_unit, tree)
                     bide_finally(ASYNC_CALL(leaf), ASYNC_CALL(leaf)),
                     bide_finally(bide_ready(int, 0), ASYNC_CALL(leaf)),
                     bide_retry(make_leaf, NULL, NULL), bide_join_all(self->many, 3, NULL, NULL),
-                    bide_sleep(BIDE_SEC(3600))));
+                    bide_defer_value(ASYNC_CALL(leaf), twice, NULL),
+                    bide_promise_future(self->promise), bide_sleep(BIDE_SEC(3600))));
     ASYNC_END;
 }
 
