@@ -1,7 +1,8 @@
 # Spin explores every interleaving of a model, but takes all memory accesses to be sequentially
 # consistent. The memory orders are the subject of tests/ordering.
 find_program(SPIN spin)
-if(SPIN AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+find_program(TCC tcc)
+if(SPIN AND TCC AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     file(GLOB models CONFIGURE_DEPENDS *.pml)
     foreach(model IN LISTS models)
         get_filename_component(name ${model} NAME_WE)

@@ -74,13 +74,21 @@ static void end_play(void)
     is_over = true;
 }
 
+static const struct scene *find_scene(const struct scene *scene, const char *name)
+{
+    while (scene->name && strcmp(scene->name, name) != 0)
+        scene++;
+    return scene->name ? scene : NULL;
+}
+
 int main(int argc, char **argv)
 {
     static const bide__executor_ops ops = {.submit = submit};
-    const struct scene *scene = scenes;
-    while (scene->name && (argc != 2 || strcmp(scene->name, argv[1]) != 0))
-        scene++;
-    REQUIRE(scene->name);
+    REQUIRE(argc == 2);
+    const struct scene *scene = find_scene(task_scenes, argv[1]);
+    if (!scene)
+        scene = find_scene(promise_scenes, argv[1]);
+    REQUIRE(scene);
 
     bide__scope outer;
     pthread_t thread;

@@ -20,10 +20,13 @@ void share_setting(void);
 /* Ends the program with a failure, unless the condition holds. */
 #define REQUIRE(condition) ((condition) ? (void)0 : bide_panic("failed: %s", #condition))
 
-/* The list ends with a NULL name. */
+/* In a scene both threads touch the same plain memory, with only the library's atomics between.
+ * Each list ends with a NULL name. */
 extern const struct scene {
     const char *name;
     void (*play)(void);
-} scenes[];
+} task_scenes[], promise_scenes[];
+
+#define SCENE(name) #name, name
 
 #endif

@@ -1,7 +1,7 @@
-/* In each scene two threads touch the same plain memory, with only the library's atomics between.
- */
+/* The scenes of tasks, and of the counts and queues that they rest on. */
 #include "ordering/stage.h"
 #include "runtime/ring.h"
+#include "sys/lock.h"
 #include "task/dump.h"
 #include "task/task.h"
 
@@ -242,18 +242,27 @@ static void steal(void)
     elsewhere(take_job);
 }
 
-#define SCENE(name) #name, name
+static bide__lock lock;
 
-const struct scene scenes[] = {{SCENE(wake_mid_poll)},
-                               {SCENE(owned_wake_mid_poll)},
-                               {SCENE(wake_parked)},
-                               {SCENE(owned_wake_parked)},
-                               {SCENE(dump_parked)},
-                               {SCENE(drop_last)},
-                               {SCENE(wake_last)},
-                               {SCENE(read_result)},
-                               {SCENE(attach_mid_poll)},
-                               {SCENE(last_executor)},
-                               {SCENE(last_error)},
-                               {SCENE(steal)},
-                               {NULL, NULL}};
+static void write_under_lock(void)
+{
+    bide__lock_acquire(&lock);
+    data++;
+    bide__lock_release(&lock);
+}
+
+static void pass_lock(void)
+{
+    write_under_lock();
+    elsewhere(write_under_lock);
+    write_under_lock();
+    REQUIRE(data == 3);
+}
+
+const struct scene task_scenes[] = {{SCENE(wake_mid_poll)},   {SCENE(owned_wake_mid_poll)},
+                                    {SCENE(wake_parked)},     {SCENE(owned_wake_parked)},
+                                    {SCENE(dump_parked)},     {SCENE(drop_last)},
+                                    {SCENE(wake_last)},       {SCENE(read_result)},
+                                    {SCENE(attach_mid_poll)}, {SCENE(last_executor)},
+                                    {SCENE(last_error)},      {SCENE(steal)},
+                                    {SCENE(pass_lock)},       {NULL, NULL}};
