@@ -1,4 +1,5 @@
-/* Which release of bide this is. Before 1.0, a new minor version may break compatibility. */
+/* Which release of bide this is. A program that builds with one release builds with all later ones.
+ * The shared library of another minor version needs it rebuilt. */
 #ifndef BIDE_VERSION_H
 #define BIDE_VERSION_H
 
@@ -7,8 +8,8 @@
 BIDE__BEGIN_DECLS
 
 /* The version of these headers is BIDE_VERSION_MAJOR.BIDE_VERSION_MINOR.BIDE_VERSION_PATCH. */
-#define BIDE_VERSION_MAJOR 0
-#define BIDE_VERSION_MINOR 1
+#define BIDE_VERSION_MAJOR 1
+#define BIDE_VERSION_MINOR 0
 #define BIDE_VERSION_PATCH 0
 
 /* A version as one number, which later versions exceed. It works in #if. */
