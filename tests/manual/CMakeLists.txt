@@ -1,4 +1,4 @@
-# The manual is tested: each page's code, and a comment on every public name.
+# The manual is tested: each page's code, and a comment and an index entry for every public name.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(page IN LISTS pages)
     get_filename_component(name ${page} NAME_WE)
@@ -7,4 +7,4 @@ foreach(page IN LISTS pages)
 endforeach()
 
 bide_add_test(manual/names python3 ${CMAKE_CURRENT_SOURCE_DIR}/names.py
-              ${PROJECT_SOURCE_DIR}/include/bide)
+              ${PROJECT_SOURCE_DIR}/include/bide ${PROJECT_SOURCE_DIR}/docs/api.md)

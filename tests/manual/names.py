@@ -1,6 +1,7 @@
-"""Usage: names.py HEADER_FOLDER
+"""Usage: names.py HEADER_FOLDER INDEX
 
-Fails on a public name that its header does not document, or that lacks bide's prefix.
+Fails on a public name that its header does not document, or that lacks bide's prefix, and
+if the page INDEX does not list exactly the public names.
 
 A declaration, macro or enumerator is documented if a comment stands directly above it or behind it,
 or if a comment in the same header names it. A short alias of a macro needs no comment of its own.
@@ -75,9 +76,22 @@ def problems(header: Path) -> Iterator[str]:
             yield f"{header}:{index + 1}: {name} is not documented"
 
 
-def main(folder: str) -> int:
+def index_problems(headers: list[Path], index: Path) -> Iterator[str]:
+    public = set()
+    for header in headers:
+        code = COMMENT.sub(blank, header.read_text())
+        public |= {name for name, _ in [*macros(code), *declarations(code)]}
+    short = re.sub(r"`(ASYNC|AWAIT)", r"`BIDE_\1", index.read_text())
+    listed = set(re.findall(r"`((?:bide|BIDE)_\w+)`", short))
+    for name in sorted(public ^ listed):
+        if not PRIVATE.match(name):
+            yield f"{index}: {name} " + ("is missing" if name in public else "does not exist")
+
+
+def main(folder: str, index: str) -> int:
     headers = [path for path in sorted(Path(folder).rglob("*.h")) if path.parent.name != "detail"]
     found = [problem for header in headers for problem in problems(header)]
+    found += index_problems(headers, Path(index))
     print("\n".join(found or [f"{len(headers)} headers"]))
     return 1 if found or not headers else 0
 
