@@ -89,8 +89,11 @@ BIDE_FUTURE(int64_t) bide_file_size(bide_file *file)
 BIDE_BLOCKING(bide_unit, file_sync)
 {
     const bide_file *self = ctx;
+    while (fsync(self->fd) < 0)
+        if (errno != EINTR)
+            return bide_error_from_errno(errno, "sync %s", self->path);
     *out = BIDE_UNIT;
-    return fsync(self->fd) < 0 ? bide_error_from_errno(errno, "sync %s", self->path) : NULL;
+    return NULL;
 }
 
 BIDE_FUTURE(bide_unit) bide_file_sync(bide_file *file)
