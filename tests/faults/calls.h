@@ -1,0 +1,41 @@
+/* Making the library's system calls fail. */
+#ifndef BIDE_TESTS_FAULTS_CALLS_H
+#define BIDE_TESTS_FAULTS_CALLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Each strikes only the calls that can really answer so. */
+typedef enum call_fault {
+    NO_FAULT,
+    /* The library must hide these. */
+    INTERRUPTED,
+    NOT_READY,
+    SHORT_COUNT,
+    /* It may hide these, or else reports their errno value. */
+    NO_DESCRIPTOR,
+    NO_KERNEL_MEMORY,
+    NO_THREAD,
+    IO_ERROR,
+    CALL_FAULTS
+} call_fault;
+
+const char *call_fault_name(call_fault fault);
+
+/* The errno value that the library may report, or 0 if it must hide the fault. */
+int call_fault_errno(call_fault fault);
+
+/* Strikes the nth call from now that can have `fault`, on whichever thread. If `persists`, it also
+ * strikes later ones: all for a lack of descriptors or threads, and else half of them. */
+void fail_call(call_fault fault, size_t n, bool persists);
+
+/* Whether a call has been struck since fail_call. */
+bool call_failed(void);
+
+/* Whether `fault` has ever struck the function `name` in this process. */
+bool has_struck(call_fault fault, const char *name);
+
+/* The library resolves this to 127.0.0.1, without asking any resolver. */
+#define LOOPBACK_NAME "loopback.test"
+
+#endif

@@ -1,0 +1,114 @@
+/* Random programs: trees whose nodes each give an owned number, or fail with a code. A program is
+ * generated, predicted by a model that uses nothing of bide, and then built from futures. */
+#ifndef BIDE_TESTS_FAULTS_PROGRAM_H
+#define BIDE_TESTS_FAULTS_PROGRAM_H
+
+#include "support/test.h"
+
+/* `a` and `b` are a node's children, and `delay` its length of time. Unless it says otherwise, a
+ * child's error passes through, and a node takes its children's values and makes one of its own. */
+typedef enum kind {
+    /* These have no child, and fail if `variant` is odd. */
+    READY,   /* is ready at once */
+    SLEEPER, /* a coroutine that sleeps */
+    PROMISE, /* is set by another task, `delay` after it is made */
+
+    /* These have one child, whose value they pass on, but for THEN and THEN_TRY. */
+    TIMEOUT,
+    ANNOTATE,
+    SPAWN,
+    ENSURE, /* like the other steps, deferred unless `is_bound` */
+    CATCH,  /* makes a value of an error */
+    THEN,   /* fails if `variant` is 0 */
+    THEN_TRY,
+
+    SEQUENCE,    /* a coroutine that awaits a, then makes b and awaits it */
+    RECOVER,     /* the same, but b only comes if a fails */
+    THEN_ASYNC,  /* a step that takes a's value and returns b */
+    CATCH_ASYNC, /* a step that returns b if a fails */
+    FINALLY,     /* passes a's value on */
+    JOIN,        /* these three use bide_into */
+    TRY_JOIN,
+    SELECT,
+    JOIN_ALL, /* these two run one child at a time if `variant` is odd */
+    TRY_JOIN_ALL,
+    SELECT_ALL, /* these two pass the winner's value on */
+    SELECT_OK,
+    GROUP,   /* spawns both, and takes the results as they come */
+    CHANNEL, /* both send their values to a receiver that starts after `delay` */
+    KINDS
+} kind;
+
+enum { FIRST_UNARY = TIMEOUT, FIRST_BINARY = SEQUENCE, MAX_NODES = 32 };
+
+/* The codes of bide's errors are all below that of a node's own. */
+enum { FIRST_OWN_CODE = 100 };
+
+/* What happens at a node. */
+enum counter {
+    MADE,      /* it made a value */
+    TAKEN,     /* that value reached the program's code */
+    DESTROYED, /* bide ran its destructor */
+    CLEANED,   /* the node's ASYNC_FINALLY or ENSURE ran, or its context was released */
+    COUNTERS
+};
+
+/* In ticks since the start. */
+typedef int moment;
+
+typedef struct outcome {
+    moment at;
+    int code; /* 0 for a value */
+    unsigned number;
+    struct node *maker; /* of the value */
+} outcome;
+
+typedef struct node {
+    kind kind;
+    int id, variant;
+    moment delay;
+    bool is_bound;
+    struct node *a, *b;
+
+    moment made, polled; /* by the model, if nothing cancels the node */
+    outcome end;
+    moment seen; /* when its parent gets the result */
+    int predicted[COUNTERS];
+    atomic_int counted[COUNTERS];
+} node;
+
+typedef struct program {
+    node nodes[MAX_NODES]; /* the root first */
+    int count;
+} program;
+
+void program_generate(program *self, uint64_t *random);
+void program_print(const node *root, FILE *file);
+
+/* Fills in each node's `end` and `predicted`. Returns false if they would depend on the order of
+ * two things that happen at the same moment. */
+bool program_predict(program *self);
+
+typedef struct item {
+    unsigned number;
+    node *maker;
+} item;
+
+/* The future of a node, on the current executor. A tick is a nanosecond. */
+BIDE_FUTURE(item) program_build(node *root);
+
+/* Takes the item in `*held`, if there is one, and returns its number. */
+unsigned take(item *held);
+
+/* The number that a node makes of two others. */
+static inline unsigned mix(const node *maker, unsigned first, unsigned second)
+{
+    return (first * 31 + second) * 31 + (unsigned)maker->id + 1;
+}
+
+static inline int own_code(const node *self)
+{
+    return FIRST_OWN_CODE + self->id;
+}
+
+#endif

@@ -1,0 +1,226 @@
+/* Streams of every kind, each carrying the same conversation. */
+#include "faults/calls.h"
+#include "faults/scenario.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Longer than what a line read starts with. */
+enum { LONG_LINE = 5000 };
+
+struct speak {
+    bide_stream *stream;
+    size_t written;
+};
+
+ASYNC(bide_unit, speak)
+{
+    static const struct iovec parts[] = {{"vec", 3}, {"tored", 5}};
+    ASYNC_BEGIN;
+    AWAIT(bide_write_all_vectored(self->stream, parts, 2));
+    AWAIT_INTO(self->written, bide_write_vectored(self->stream, parts, 2));
+    AWAIT(bide_write_all(self->stream, &"vectored"[self->written], 8 - self->written));
+    ASYNC_YIELD;
+    AWAIT(bide_write_format(self->stream, "short\r\n%*d\n", LONG_LINE, 1));
+    AWAIT_INTO(self->written, bide_write(self->stream, "!", 1));
+    EXPECT(self->written == 1);
+    ASYNC_END;
+}
+
+struct hear {
+    bide_stream *stream;
+    size_t size;
+    char text[LONG_LINE + 1];
+};
+
+ASYNC(bide_unit, hear)
+{
+    ASYNC_BEGIN;
+    AWAIT_INTO(self->size,
+               bide_read_vectored(self->stream,
+                                  (struct iovec[]){{self->text, 4}, {self->text + 4, 4}}, 2));
+    AWAIT(bide_read_exact(self->stream, self->text + self->size, 16 - self->size));
+    EXPECT(memcmp(self->text, "vectoredvectored", 16) == 0);
+    AWAIT(bide_read_line(self->stream, self->text, sizeof self->text));
+    EXPECT(strcmp(self->text, "short") == 0);
+    AWAIT_INTO(self->size, bide_read_line(self->stream, self->text, sizeof self->text));
+    EXPECT(self->size == LONG_LINE && strspn(self->text, " ") == LONG_LINE - 1);
+    AWAIT_INTO(self->size, bide_read(self->stream, self->text, sizeof self->text));
+    EXPECT(self->size == 1 && self->text[0] == '!');
+    ASYNC_END;
+}
+
+struct ends {
+    bide_stream *reader, *writer;
+    bide_listener *listener;
+};
+
+static BIDE_FUTURE(bide_unit) converse(const struct ends *ends)
+{
+    return bide_try_join(ASYNC_CALL(hear, .stream = ends->reader),
+                         ASYNC_CALL(speak, .stream = ends->writer));
+}
+
+static void drop_ends(struct ends *ends)
+{
+    bide_stream_drop(bide_move(ends->reader));
+    bide_stream_drop(bide_move(ends->writer));
+    bide_listener_drop(bide_move(ends->listener));
+}
+
+static BIDE_FUTURE(bide_unit) meet(struct ends *ends, BIDE_FUTURE(bide_stream *) connection)
+{
+    return bide_try_join(bide_into(&ends->reader, bide_accept(ends->listener)),
+                         bide_into(&ends->writer, connection));
+}
+
+struct pipes {
+    struct ends ends;
+    char byte;
+};
+
+ASYNC(bide_unit, pipes)
+{
+    ASYNC_BEGIN;
+    MUST(bide_pipe(&self->ends.reader, &self->ends.writer));
+    AWAIT(converse(&self->ends));
+    bide_stream_drop(bide_move(self->ends.reader));
+    AWAIT_FAILURE(bide_write_all(self->ends.writer, "lost", 4), &bide_errno_domain, EPIPE);
+    drop_ends(&self->ends);
+
+    MUST(bide_socket_pair(&self->ends.reader, &self->ends.writer));
+    MUST(bide_stream_close_write(self->ends.writer));
+    AWAIT_REFUSAL(bide_read_exact(self->ends.reader, &self->byte, 1), BIDE_ERR_END);
+    drop_ends(&self->ends);
+    MUST(bide_stream_stdout(&self->ends.writer));
+    EXPECT(strcmp(bide_stream_name(self->ends.writer), "standard output") == 0);
+    MUST(bide_stream_stdin(&self->ends.reader));
+    ASYNC_FINALLY;
+    drop_ends(&self->ends);
+    ASYNC_END;
+}
+SCENARIO(pipes)
+
+static bide_error *adopt_blocking_pipe(struct ends *ends)
+{
+    int fds[2];
+    EXPECT(pipe(fds) == 0);
+    bide_error *error = bide_stream_adopt(fds[0], &ends->reader);
+    if (!error)
+        return bide_stream_adopt(fds[1], &ends->writer);
+    close(fds[1]);
+    return error;
+}
+
+struct adopted_pipe {
+    struct ends ends;
+};
+
+ASYNC(bide_unit, adopted_pipe)
+{
+    ASYNC_BEGIN;
+    MUST(adopt_blocking_pipe(&self->ends));
+    AWAIT(converse(&self->ends));
+    ASYNC_FINALLY;
+    drop_ends(&self->ends);
+    ASYNC_END;
+}
+SCENARIO(adopted_pipe)
+
+struct tcp {
+    struct ends ends;
+    bide_address address, peer;
+    char text[BIDE_ADDRESS_TEXT_SIZE];
+};
+
+ASYNC(bide_unit, tcp)
+{
+    struct ends *ends = &self->ends;
+    ASYNC_BEGIN;
+    MUST(bide_tcp_listen("127.0.0.1", 0, &ends->listener));
+    AWAIT(meet(ends, bide_tcp_connect("127.0.0.1", bide_listener_port(ends->listener))));
+    /* Thousands of trials would otherwise leave as many ports waiting. */
+    MUST(bide_socket_set(bide_stream_fd(ends->reader), BIDE_SOCKET_RESET_ON_CLOSE, 1));
+    MUST(bide_stream_local_address(ends->writer, &self->address));
+    MUST(bide_stream_peer_address(ends->reader, &self->peer));
+    EXPECT(bide_address_equal(&self->address, &self->peer));
+    EXPECT(!strcmp(bide_address_format(&self->peer, self->text), bide_stream_name(ends->reader)));
+    AWAIT(converse(ends));
+    ASYNC_FINALLY;
+    drop_ends(ends);
+    ASYNC_END;
+}
+SCENARIO(tcp)
+
+struct names {
+    struct ends ends;
+    bide_addresses found;
+};
+
+ASYNC(bide_unit, names)
+{
+    struct ends *ends = &self->ends;
+    ASYNC_BEGIN;
+    MUST(bide_tcp_listen("127.0.0.1", 0, &ends->listener));
+    AWAIT_INTO(self->found, bide_resolve(LOOPBACK_NAME, bide_listener_port(ends->listener)));
+    EXPECT(bide_address_port(&self->found.items[0]) == bide_listener_port(ends->listener));
+    AWAIT(bide_connect(&self->found.items[0]));
+    AWAIT(bide_accept(ends->listener));
+    AWAIT(meet(ends, bide_tcp_connect(LOOPBACK_NAME, bide_listener_port(ends->listener))));
+    ASYNC_FINALLY;
+    drop_ends(ends);
+    ASYNC_END;
+}
+SCENARIO(names)
+
+struct unix_sockets {
+    struct ends ends;
+    bide_listener *first;
+    char path[64];
+};
+
+ASYNC(bide_unit, unix_sockets)
+{
+    ASYNC_BEGIN;
+    (void)snprintf(self->path, sizeof self->path, "/tmp/bide-faults-%ld.socket", (long)getpid());
+    AWAIT_FAILURE(bide_unix_connect(self->path), &bide_errno_domain, ENOENT);
+    MUST(bide_unix_listen(self->path, &self->first));
+    MUST(bide_listener_adopt(dup(bide_listener_fd(self->first)), &self->ends.listener));
+    AWAIT(meet(&self->ends, bide_unix_connect(self->path)));
+    AWAIT(converse(&self->ends));
+    ASYNC_FINALLY;
+    drop_ends(&self->ends);
+    bide_listener_drop(self->first);
+    unlink(self->path);
+    ASYNC_END;
+}
+SCENARIO(unix_sockets)
+
+struct child_process {
+    struct ends ends;
+    bide_process *process;
+    bide_exit_status status;
+};
+
+ASYNC(bide_unit, child_process)
+{
+    static const char *const argv[] = {"cat", NULL};
+    ASYNC_BEGIN;
+    MUST(bide_process_start(argv,
+                            &(bide_process_options){.input = &self->ends.writer,
+                                                    .output = &self->ends.reader,
+                                                    .no_errors = true},
+                            &self->process));
+    EXPECT(bide_process_id(self->process) > 0);
+    AWAIT(bide_select(bide_process_wait(self->process), work(1)));
+    MUST(bide_process_kill(self->process, SIGTERM));
+    AWAIT_INTO(self->status, bide_process_wait(self->process));
+    EXPECT(self->status.signal == SIGTERM);
+    ASYNC_FINALLY;
+    bide_process_drop(self->process);
+    drop_ends(&self->ends);
+    ASYNC_END;
+}
+SCENARIO(child_process)
