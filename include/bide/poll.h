@@ -35,6 +35,8 @@ typedef struct bide_future {
 /* Collects the description of a future and its children, for a backtrace or a dump. */
 typedef struct bide_trace bide_trace;
 
+struct bide__frame;
+
 /* The behaviour of a kind of future. Start its initialiser with BIDE_FUTURE_LAYOUT and name the
  * members that you set, so that later releases can add more. Each function gets your struct. */
 typedef struct bide_future_vtable {
@@ -52,6 +54,9 @@ typedef struct bide_future_vtable {
 
     /* Optional. Calls bide_trace_note once, then bide_trace_child for each child. */
     void (*describe)(const void *future, bide_trace *trace);
+
+    /* Leave this NULL: it belongs to bide. */
+    bool (*bide__await)(struct bide__frame *frame, bide_context *cx, void *place, size_t size);
 } bide_future_vtable;
 
 /* The start of the vtable of a future that gives a T and keeps its state in the struct type S. */

@@ -1,4 +1,5 @@
 /* The work behind the coroutine macros. */
+#include "core/await.h"
 #include "core/future.h"
 
 #include <bide/detail/frame.h>
@@ -70,7 +71,8 @@ void bide_detail_frame_describe(const void *future, bide_trace *trace)
     bide_detail_trace_child(trace, frame->child);
 }
 
-static inline bool poll_awaited(bide__frame *frame, bide_context *cx, void *place, size_t size)
+BIDE__NOINLINE bool bide__await_by_poll(bide__frame *frame, bide_context *cx, void *place,
+                                        size_t size)
 {
     bide_result result = bide_detail_result(place, size);
     if (bide__poll_child(&frame->child, cx, &result) == BIDE_PENDING)
@@ -79,19 +81,39 @@ static inline bool poll_awaited(bide__frame *frame, bide_context *cx, void *plac
     return true;
 }
 
-bool bide_detail_await(bide__frame *frame, bide_future *child, bide_context *cx, void *place,
-                       size_t size)
+static inline bool poll_awaited(bide__frame *frame, const bide_future *child, bide_context *cx,
+                                void *place, size_t size)
+{
+    const bide_future_vtable *vtable = child->bide__vtable;
+    if (!bide__is_spent(child) && vtable->bide__await)
+        return vtable->bide__await(frame, cx, place, size);
+    return bide__await_by_poll(frame, cx, place, size);
+}
+
+/* Apart, so that the usual await saves no register. */
+static BIDE__NOINLINE bool await_slowly(bide__frame *frame, bide_future *child, bide_context *cx,
+                                        void *place, size_t size)
 {
     frame->child = bide__adopt(child);
     bide_detail_frame_forget_error(frame);
-    /* Only the start of an await costs budget. One that resumes always polls its child, so that
-     * every arm of a join advances however much the others spend. */
-    return bide__budget_spend(cx) && poll_awaited(frame, cx, place, size);
+    return bide__budget_spend(cx) && poll_awaited(frame, frame->child, cx, place, size);
+}
+
+/* Only the start of an await costs budget. One that resumes always polls its child, so that every
+ * arm of a join advances however much the others spend. */
+bool bide_detail_await(bide__frame *frame, bide_future *child, bide_context *cx, void *place,
+                       size_t size)
+{
+    if (BIDE__UNLIKELY(!child || frame->error || bide__here.budget <= 0))
+        return await_slowly(frame, child, cx, place, size);
+    bide__here.budget--;
+    frame->child = child;
+    return poll_awaited(frame, child, cx, place, size);
 }
 
 bool bide_detail_await_again(bide__frame *frame, bide_context *cx, void *place, size_t size)
 {
-    return poll_awaited(frame, cx, place, size);
+    return poll_awaited(frame, frame->child, cx, place, size);
 }
 
 void bide_detail_frame_fail(bide__frame *frame, bide_error *error)

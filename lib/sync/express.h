@@ -9,13 +9,13 @@
 #include "sync/wait.h"
 #include "task/task.h"
 
-/* Returns true if the waiter gets its permit now: a free one, or one that it was granted. While a
- * permit is free nobody waits, so this overtakes no one. */
+/* Returns true if the waiter gets its permit now, a free one or one that it was granted, and has no
+ * waker left to drop. While a permit is free nobody waits, so this overtakes no one. */
 static inline bool bide__express_take(bide__monitor *monitor, bide__wait_list *list,
                                       bide__waiter *waiter)
 {
     if (waiter->inside) {
-        if (waiter->verdict != BIDE__GRANTED)
+        if (waiter->verdict != BIDE__GRANTED || waiter->waker.vtable)
             return false;
         bide__waiter_leave(monitor, waiter);
     } else {
@@ -53,7 +53,9 @@ static inline void bide__express_give(bide__monitor *monitor, bide__wait_list *l
     waiter->verdict = BIDE__GRANTED;
     bide_waker waker = bide_waker_take(&waiter->waker);
     bide__lock_release(&monitor->lock);
+    bide__cleanup_begin();
     bide_waker_wake(waker);
+    bide__cleanup_end();
 }
 
 #endif

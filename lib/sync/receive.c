@@ -1,4 +1,5 @@
 /* Taking items out of a channel. */
+#include "core/await.h"
 #include "core/future.h"
 #include "sync/channel.h"
 #include "sync/express.h"
@@ -58,26 +59,6 @@ static BIDE__COLD bide_status poll_unwanted(struct receive *self, bide_context *
     return status;
 }
 
-/* The item is in the result's place already. */
-static inline bide_status mark_received(const struct receive *self, bide_result *out)
-{
-    out->bide__destroy = self->type.destroy;
-    out->bide__has_value = true;
-    return BIDE_READY;
-}
-
-/* The rest of a poll that holds the lock. */
-static BIDE__NOINLINE bide_status receive_slowly(struct receive *self, bide_context *cx,
-                                                 bide_result *out)
-{
-    bide__channel *channel = self->channel;
-    bide__verdict verdict = bide__wait(&channel->monitor, &channel->items, &self->waiter, cx);
-    bide_error *error = take(channel, verdict, out->bide__place);
-    if (verdict == BIDE__UNDECIDED)
-        return BIDE_PENDING;
-    return error ? bide_result_set_error(out, error) : mark_received(self, out);
-}
-
 static bide_status poll_receive(void *future, bide_context *cx, bide_result *out)
 {
     struct receive *self = future;
@@ -86,18 +67,36 @@ static bide_status poll_receive(void *future, bide_context *cx, bide_result *out
         return poll_unwanted(self, cx, out);
 
     bide__monitor_lock(&channel->monitor);
-    if (BIDE__UNLIKELY(bide__channel_is_closed(channel) ||
-                       bide__backlog_frees_segment(&channel->backlog)))
-        return receive_slowly(self, cx, out);
-    if (!bide__express_take(&channel->monitor, &channel->items, &self->waiter))
-        return bide__express_park(&channel->monitor, &channel->items, &self->waiter, cx)
-                   ? BIDE_PENDING
-                   : receive_slowly(self, cx, out);
-    bide__segment_pop(channel->backlog.first, out->bide__place, self->type.size);
-    channel->count--;
-    mark_received(self, out);
-    bide__express_give(&channel->monitor, &channel->room);
+    bide__verdict verdict = bide__wait(&channel->monitor, &channel->items, &self->waiter, cx);
+    bide_error *error = take(channel, verdict, out->bide__place);
+    if (error)
+        return verdict == BIDE__UNDECIDED ? BIDE_PENDING : bide_result_set_error(out, error);
+    out->bide__destroy = self->type.destroy;
+    out->bide__has_value = true;
     return BIDE_READY;
+}
+
+/* An AWAIT_INTO on an open channel. */
+static bool await_receive(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    struct receive *self = (void *)frame->child;
+    bide__channel *channel = self->channel;
+    if (size != self->type.size || !bide__lock_try(&channel->monitor.lock))
+        return bide__await_by_poll(frame, cx, place, size);
+    if (!bide__channel_is_closed(channel) && !bide__backlog_frees_segment(&channel->backlog)) {
+        if (bide__express_take(&channel->monitor, &channel->items, &self->waiter)) {
+            bide__segment_pop(channel->backlog.first, place, size);
+            channel->count--;
+            frame->child = NULL;
+            bide__express_give(&channel->monitor, &channel->room);
+            BIDE__DELETE(self);
+            return true;
+        }
+        if (bide__express_park(&channel->monitor, &channel->items, &self->waiter, cx))
+            return false;
+    }
+    bide__lock_release(&channel->monitor.lock);
+    return bide__await_by_poll(frame, cx, place, size);
 }
 
 static void drop_receive(void *future)
@@ -116,7 +115,8 @@ static void describe_receive(const void *future, bide_trace *trace)
 void *bide_detail_receive(bide__channel *channel)
 {
     static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_receive,
-                                              .drop = drop_receive, .describe = describe_receive};
+                                              .drop = drop_receive, .bide__await = await_receive,
+                                              .describe = describe_receive};
     if (!channel)
         return &bide__null_future;
     struct receive *self = BIDE__NEW(struct receive);

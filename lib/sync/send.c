@@ -1,4 +1,5 @@
 /* Putting items into a channel. */
+#include "core/await.h"
 #include "core/future.h"
 #include "sync/channel.h"
 #include "sync/express.h"
@@ -94,10 +95,11 @@ struct large_send {
     size_t size, align; /* of the whole */
 };
 
-/* The rest of a poll that holds the lock. */
-static BIDE__NOINLINE bide_status send_slowly(struct send *self, bide_context *cx, bide_result *out)
+static bide_status poll_send(void *future, bide_context *cx, bide_result *out)
 {
+    struct send *self = future;
     bide__channel *channel = self->channel;
+    bide__monitor_lock(&channel->monitor);
     bide__verdict verdict = bide__wait(&channel->monitor, &channel->room, &self->waiter, cx);
     bide_error *error = put(channel, verdict, self->item);
     if (verdict == BIDE__UNDECIDED)
@@ -107,18 +109,23 @@ static BIDE__NOINLINE bide_status send_slowly(struct send *self, bide_context *c
     return bide__set_unit_or_error(out, error);
 }
 
-static bide_status poll_send(void *future, bide_context *cx, bide_result *out)
+/* An AWAIT that finds room in an open channel. */
+static bool await_send(bide__frame *frame, bide_context *cx, void *place, size_t size)
 {
-    struct send *self = future;
-    bide__channel *channel = self->channel;
-    bide__monitor_lock(&channel->monitor);
-    if (BIDE__UNLIKELY(bide__channel_is_closed(channel) ||
-                       bide__backlog_needs_segment(&channel->backlog) ||
-                       !bide__express_take(&channel->monitor, &channel->room, &self->waiter)))
-        return send_slowly(self, cx, out);
-    self->destroy = NULL;
-    push(channel, self->item);
-    return bide__set_unit_or_error(out, NULL);
+    struct small_send *self = (void *)frame->child;
+    bide__channel *channel = self->send.channel;
+    if (place || !bide__lock_try(&channel->monitor.lock))
+        return bide__await_by_poll(frame, cx, place, size);
+    if (BIDE__UNLIKELY(
+            bide__channel_is_closed(channel) || bide__backlog_needs_segment(&channel->backlog) ||
+            !bide__express_take(&channel->monitor, &channel->room, &self->send.waiter))) {
+        bide__lock_release(&channel->monitor.lock);
+        return bide__await_by_poll(frame, cx, place, size);
+    }
+    frame->child = NULL;
+    push(channel, self->send.item);
+    BIDE__DELETE(self);
+    return true;
 }
 
 static inline void withdraw(struct send *self)
@@ -146,7 +153,8 @@ static void describe_send(const void *future, bide_trace *trace)
 }
 
 static const bide_future_vtable small_vtable = {BIDE__OWN_LAYOUT, .poll = poll_send,
-                                                .drop = drop_small_send, .describe = describe_send};
+                                                .drop = drop_small_send, .bide__await = await_send,
+                                                .describe = describe_send};
 static const bide_future_vtable large_vtable = {BIDE__OWN_LAYOUT, .poll = poll_send,
                                                 .drop = drop_large_send, .describe = describe_send};
 

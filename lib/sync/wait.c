@@ -52,7 +52,9 @@ void bide__monitor_unlock(bide__monitor *monitor)
         bide__lock_retire(&monitor->lock);
         monitor->destroy(monitor);
     }
+    bide__cleanup_begin();
     bide_waker_wake(waker);
+    bide__cleanup_end();
 }
 
 void bide__monitor_retain(bide__monitor *monitor)

@@ -33,9 +33,8 @@ static void stay_away(unsigned round)
 void bide__lock_contended(bide__lock *lock)
 {
     unsigned round = 0;
-    /* The load is only a hint, so relaxed. The exchange acquires as in bide__lock_acquire. */
+    /* Relaxed: the load is only a hint, which spares the holder's cache line a write. */
     do
         stay_away(round++);
-    while (atomic_load_explicit(&lock->taken, memory_order_relaxed) ||
-           atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire));
+    while (atomic_load_explicit(&lock->taken, memory_order_relaxed) || !bide__lock_try(lock));
 }

@@ -11,6 +11,7 @@
 #include "sys/compiler.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 typedef struct bide__lock {
     atomic_uint taken;
@@ -31,12 +32,20 @@ static inline void bide__lock_retire(bide__lock *lock)
     BIDE__FORGET(lock);
 }
 
-static inline void bide__lock_acquire(bide__lock *lock)
+/* Returns whether it got the lock. */
+static inline bool bide__lock_try(bide__lock *lock)
 {
     /* Acquire: the holder must see what the one before wrote ahead of its release. */
     if (BIDE__UNLIKELY(atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire)))
-        bide__lock_contended(lock);
+        return false;
     BIDE__HAPPENS_AFTER(lock);
+    return true;
+}
+
+static inline void bide__lock_acquire(bide__lock *lock)
+{
+    if (!bide__lock_try(lock))
+        bide__lock_contended(lock);
 }
 
 /* The next holder may free the lock before this returns. */

@@ -123,7 +123,43 @@ ASYNC(bide_unit, fighter)
     ASYNC_END;
 }
 
-/* Keeps AT_ONCE fighters going, and aborts about half of them. */
+/* Awaits the channel with no select between, so that only an abort can cancel it. */
+struct stayer {
+    struct arena *arena;
+    struct entry *entries, *item;
+    uint64_t random;
+    int step;
+};
+
+ASYNC(bide_unit, stayer)
+{
+    ASYNC_BEGIN;
+    for (; self->step < STEPS; self->step++) {
+        if (draw(&self->random, 2)) {
+            self->entries[self->step].made++;
+            AWAIT(bide_send(self->arena->sender, &self->entries[self->step]));
+        } else {
+            AWAIT_INTO(self->item, bide_receive(self->arena->receiver));
+            self->item->received++;
+        }
+    }
+    ASYNC_END;
+}
+
+static bool is_stayer(size_t task)
+{
+    return task % 3 == 0;
+}
+
+static BIDE_FUTURE(bide_unit) contestant(struct arena *arena, size_t task, struct entry *entries,
+                                         uint64_t seed)
+{
+    return is_stayer(task)
+               ? ASYNC_CALL(stayer, .arena = arena, .entries = entries, .random = seed)
+               : ASYNC_CALL(fighter, .arena = arena, .entries = entries, .random = seed);
+}
+
+/* Keeps AT_ONCE tasks going, and aborts all stayers and about half of the fighters. */
 struct referee {
     struct arena *arena;
     struct entry *entries;
@@ -138,17 +174,17 @@ ASYNC(bide_unit, referee)
     for (; self->i < self->tasks + AT_ONCE; self->i++) {
         if (self->i >= AT_ONCE) {
             AWAIT(ASYNC_CALL(fuse, draw(&self->random, 4)));
-            if (draw(&self->random, 2))
+            if (is_stayer(self->i - AT_ONCE) || draw(&self->random, 2))
                 bide_task_abort(self->fighters[self->i % AT_ONCE]);
             AWAIT_TRY(self->fighters[self->i % AT_ONCE]);
             if (ASYNC_ERROR && !bide_error_is(ASYNC_ERROR, BIDE_ERR_CANCELLED))
                 ASYNC_FAIL(ASYNC_TAKE_ERROR());
         }
         if (self->i < self->tasks)
-            self->fighters[self->i % AT_ONCE] = bide_spawn(
-                bide_current_executor(), ASYNC_CALL(fighter, .arena = self->arena,
-                                                    .entries = &self->entries[self->i * STEPS],
-                                                    .random = draw(&self->random, UINT32_MAX)));
+            self->fighters[self->i % AT_ONCE] =
+                bide_spawn(bide_current_executor(),
+                           contestant(self->arena, self->i, &self->entries[self->i * STEPS],
+                                      draw(&self->random, UINT32_MAX)));
     }
     ASYNC_END;
 }
