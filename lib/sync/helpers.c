@@ -26,9 +26,8 @@ static struct {
     bide__link queue, sleepers;
     size_t queued;
     size_t threads;
-    size_t running; /* helpers that are in an errand's `run` */
-    size_t
-        summoned; /* helpers that have been started or roused, and are yet to look at the queue */
+    size_t running;  /* helpers that are in an errand's `run` */
+    size_t summoned; /* helpers that were started or roused, and are yet to look at the queue */
     pthread_t retired;
     bool has_retired;
     bool watches_forks;

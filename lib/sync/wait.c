@@ -71,9 +71,9 @@ void bide__monitor_release(bide__monitor *monitor)
     bide__monitor_unlock(monitor);
 }
 
-static void serve(bide__monitor *monitor, bide__waiter *waiter, bide__verdict verdict)
+static void serve_first(bide__monitor *monitor, bide__wait_list *list, bide__verdict verdict)
 {
-    bide__unlink(&waiter->link);
+    bide__waiter *waiter = BIDE__OWNER(bide__list_pop(&list->waiters), bide__waiter, link);
     waiter->verdict = verdict;
     if (monitor->first_wake.vtable)
         bide__list_append(&monitor->more_wakes, &waiter->link);
@@ -89,7 +89,7 @@ void bide__give(bide__monitor *monitor, bide__wait_list *list, size_t permits)
         if (first->permits > list->permits)
             break;
         list->permits -= first->permits;
-        serve(monitor, first, BIDE__GRANTED);
+        serve_first(monitor, list, BIDE__GRANTED);
     }
 }
 
@@ -97,7 +97,7 @@ void bide__settle(bide__monitor *monitor, bide__wait_list *list, bide__verdict v
 {
     list->verdict = verdict;
     while (verdict != BIDE__UNDECIDED && !bide__list_is_empty(&list->waiters))
-        serve(monitor, BIDE__OWNER(list->waiters.next, bide__waiter, link), verdict);
+        serve_first(monitor, list, verdict);
 }
 
 /* If the waiter is served while it has no waker, the caller finds its verdict. */

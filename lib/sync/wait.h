@@ -41,8 +41,7 @@ typedef struct bide__waiter {
     bide_waker waker;
     size_t permits;
     bide__verdict verdict;
-    bool
-        inside; /* it has queued, and is a holder. Only its future uses this, so without the lock */
+    bool inside; /* it has queued, and is a holder. Only its future uses this, so needs no lock */
 } bide__waiter;
 
 /* Needs no lock. */
