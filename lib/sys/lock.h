@@ -2,8 +2,8 @@
  *
  * Unlike a mutex it keeps no record of who waits, so unlocking is a plain store, and a lock with
  * its unlock costs one atomic instruction instead of two. A thread that finds it taken stays away
- * for longer and longer, which also lets the holder work on in its own cache. docs/sync.md has what
- * that gains. */
+ * for longer and longer, which also lets the holder work on in its own cache. The pingpong and
+ * channel_mt benchmarks show the gain, and docs/sync.md tells users of the price. */
 #ifndef BIDE_SYS_LOCK_H
 #define BIDE_SYS_LOCK_H
 
