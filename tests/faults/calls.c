@@ -36,11 +36,12 @@ static const struct {
 
 static struct {
     _Atomic call_fault fault;
+    _Atomic(const char *) function;
     atomic_size_t first, calls;
     atomic_bool persists;
 } plan;
 
-static _Atomic(const char *) struck[CALL_FAULTS][MAX_NAMES];
+static _Atomic(const char *) candidates[MAX_NAMES];
 
 const char *call_fault_name(call_fault fault)
 {
@@ -52,10 +53,11 @@ int call_fault_errno(call_fault fault)
     return fault < NO_DESCRIPTOR ? 0 : faults[fault].number;
 }
 
-void fail_call(call_fault fault, size_t n, bool persists)
+void fail_call(call_fault fault, const char *function, size_t n, bool persists)
 {
     SET(plan.fault, NO_FAULT);
     SET(plan.calls, 0);
+    SET(plan.function, function);
     SET(plan.first, n);
     SET(plan.persists, persists);
     SET(plan.fault, fault);
@@ -66,19 +68,23 @@ bool call_failed(void)
     return GET(plan.fault) != NO_FAULT && GET(plan.calls) >= GET(plan.first);
 }
 
-bool has_struck(call_fault fault, const char *name)
+const char *take_candidate(void)
 {
-    for (size_t i = 0; i < MAX_NAMES && GET(struck[fault][i]); i++)
-        if (strcmp(GET(struck[fault][i]), name) == 0)
-            return true;
-    return false;
+    const char *name = NULL;
+    for (size_t i = 0; i < MAX_NAMES && !name; i++)
+        name = atomic_exchange_explicit(&candidates[i], NULL, memory_order_relaxed);
+    return name;
 }
 
-static void record(call_fault fault, const char *name)
+static void add_candidate(const char *name)
 {
-    for (size_t i = 0; i < MAX_NAMES && !has_struck(fault, name); i++)
-        atomic_compare_exchange_strong_explicit(&struck[fault][i], &(const char *){NULL}, name,
-                                                memory_order_relaxed, memory_order_relaxed);
+    for (size_t i = 0; i < MAX_NAMES; i++) {
+        const char *found = NULL;
+        if (atomic_compare_exchange_strong_explicit(&candidates[i], &found, name,
+                                                    memory_order_relaxed, memory_order_relaxed) ||
+            strcmp(found, name) == 0)
+            return;
+    }
 }
 
 /* Whether this call is to have `fault`. It then sets errno. */
@@ -86,12 +92,16 @@ static bool strikes(call_fault fault, const char *name)
 {
     if (GET(plan.fault) != fault)
         return false;
+    const char *only = GET(plan.function);
+    if (!only)
+        add_candidate(name);
+    else if (!call_failed() && strcmp(name, only) != 0)
+        return false;
     size_t call = atomic_fetch_add_explicit(&plan.calls, 1, memory_order_relaxed) + 1;
     /* Not every second call, which in a loop of two calls would always be the same one. */
     bool again = fault == NO_DESCRIPTOR || fault == NO_THREAD || (uint32_t)call * 2654435761U >> 31;
     if (call != GET(plan.first) && !(call > GET(plan.first) && GET(plan.persists) && again))
         return false;
-    record(fault, name);
     errno = faults[fault].number;
     return true;
 }

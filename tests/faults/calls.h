@@ -25,15 +25,16 @@ const char *call_fault_name(call_fault fault);
 /* The errno value that the library may report, or 0 if it must hide the fault. */
 int call_fault_errno(call_fault fault);
 
-/* Strikes the nth call from now that can have `fault`, on whichever thread. If `persists`, it also
- * strikes later ones: all for a lack of descriptors or threads, and else half of them. */
-void fail_call(call_fault fault, size_t n, bool persists);
+/* Strikes the nth call from now that can have `fault`, on whichever thread. Only calls of
+ * `function` count, unless that is NULL. If `persists`, later calls of any function are struck too:
+ * all for a lack of descriptors or threads, and else half of them. */
+void fail_call(call_fault fault, const char *function, size_t n, bool persists);
 
 /* Whether a call has been struck since fail_call. */
 bool call_failed(void);
 
-/* Whether `fault` has ever struck the function `name` in this process. */
-bool has_struck(call_fault fault, const char *name);
+/* Takes one off the list of the functions that could have been struck so far, or returns NULL. */
+const char *take_candidate(void);
 
 /* The library resolves this to 127.0.0.1, without asking any resolver. */
 #define LOOPBACK_NAME "loopback.test"

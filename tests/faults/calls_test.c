@@ -1,21 +1,45 @@
 /* Every scenario, with each of its system calls failing in turn. */
 #include "faults/trial.h"
 
-/* `names` ends with NULL, and lists calls that the fault must have reached with any reactor. */
+/* On each stage, a fault comes once or persists. */
+enum { VARIANTS = 2 * STAGES };
+#define ROUNDS (VARIANTS * rounds())
+
+/* Sweeps one function at a time, since the number of waits between two calls varies. Appends the
+ * names of those that it struck to `struck`. */
+static void fail_calls_of(trial plan, FILE *struck)
+{
+    while (take_candidate())
+        continue;
+    plan.call = SIZE_MAX;
+    run_trial(&plan);
+    while ((plan.function = take_candidate()))
+        if (sweep_stage(&plan, &plan.call) > 0)
+            (void)fprintf(struck, " %s ", plan.function);
+}
+
+/* `names` ends with NULL, and lists functions that the fault must reach with any reactor. */
 static void fail_every_call(int round, call_fault fault, const char *const *names)
 {
+    char struck[8192] = "";
+    FILE *file = fmemopen(struck, sizeof struck - 1, "w");
     for (size_t i = 0; i < scenario_count(); i++) {
-        trial plan = plan_for(round / 2 * (int)scenario_count() + (int)i);
+        trial plan = plan_for(round / VARIANTS * (int)scenario_count() + (int)i);
         plan.fault = fault;
         plan.persists = round % 2;
-        sweep(&plan, &plan.call);
+        plan.stage = (stage)(round / 2 % STAGES);
+        fail_calls_of(plan, file);
     }
-    for (; *names && !under_valgrind(); names++)
-        ck_assert_msg(has_struck(fault, *names), "%s never had the fault", *names);
+    (void)fclose(file);
+    for (; *names && !under_valgrind(); names++) {
+        char word[32];
+        (void)snprintf(word, sizeof word, " %s ", *names);
+        ASSERT_CONTAINS(struck, word);
+    }
 }
 
 #define FAULT_TEST(name, fault, ...)                                          \
-    TEST_EACH(name, 2 * rounds())                                             \
+    TEST_EACH(name, ROUNDS)                                                   \
     {                                                                         \
         fail_every_call(_i, fault, (const char *const[]){__VA_ARGS__, NULL}); \
     }
@@ -33,7 +57,7 @@ FAULT_TEST(the_kernel_lacks_memory, NO_KERNEL_MEMORY, "socket", "bind", "accept4
            "poll", "fstat", "getaddrinfo", "posix_spawnp")
 FAULT_TEST(a_device_fails, IO_ERROR, TRANSFERS, FILE_TRANSFERS, "fsync")
 
-TEST_EACH(a_thread_cannot_start, 2 * rounds())
+TEST_EACH(a_thread_cannot_start, ROUNDS)
 {
     /* Helpers that retire at once have to be started again. */
     ASSERT_OK(bide_blocking_configure(&(bide_blocking_options){.idle = BIDE_NS(1)}));

@@ -1,6 +1,6 @@
 #include "faults/ledger.h"
 
-#include <sched.h>
+#include <time.h>
 
 enum { MAX_TOKENS = 256 };
 
@@ -42,7 +42,8 @@ void spend(token *held)
 
 bool be_patient(bide_instant start)
 {
-    sched_yield();
+    /* Not sched_yield, which on a busy machine gives a whole time slice away. */
+    nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
     return bide_instant_since(bide_now(), start).ns < PATIENCE.ns;
 }
 

@@ -54,7 +54,7 @@ static void compare_with_model(const program *self, outcome end)
 }
 
 /* Every other batch shuffles its loop. */
-TEST_EACH(results_times_and_drops_match_the_model, BATCHES *rounds())
+TEST_EACH(results_times_and_drops_match_the_model, (BATCHES * rounds()))
 {
     uint64_t random = first_seed() * BATCHES + (size_t)_i;
     bide_executor *loop =

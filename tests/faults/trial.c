@@ -3,7 +3,6 @@
 #include "support/tasks.h"
 
 #include <netdb.h>
-#include <sched.h>
 
 /* A block from a worker's cache would not count as an allocation. */
 __attribute__((constructor(200))) static void turn_caches_off(void)
@@ -22,8 +21,8 @@ static struct {
 /* The dump has every future describe itself in every state. */
 static void interrupt(void)
 {
-    while (!live.root)
-        sched_yield();
+    for (bide_instant start = bide_now(); !live.root;)
+        EXPECT(be_patient(start));
     bide_executor *executor = atomic_load(&live.executor);
     if (!executor)
         return;
@@ -132,7 +131,7 @@ static void advance(bide_instant start, const char *complaint)
 static void arm(const trial *plan)
 {
     (plan->persists ? fail_allocations_from : fail_allocation)(plan->allocation);
-    fail_call(plan->call ? plan->fault : NO_FAULT, plan->call, plan->persists);
+    fail_call(plan->call ? plan->fault : NO_FAULT, plan->function, plan->call, plan->persists);
 }
 
 static bide_error *run_on_stage(const trial *plan)
@@ -174,11 +173,11 @@ static void open_books(const trial *plan)
 {
     static const char *const stages[] = {"a loop", "a shuffled loop", "a pool", "an own executor"};
     char name[256];
-    (void)snprintf(name, sizeof name,
-                   "%s on %s, seed %zu (allocation %zu, %s at call %zu%s, %s at step %zu)",
-                   plan->scenario->name, stages[plan->stage], plan->seed, plan->allocation,
-                   call_fault_name(plan->fault), plan->call, plan->persists ? ", and later" : "",
-                   plan->shuts_down ? "shutdown" : "abort", plan->step);
+    (void)snprintf(
+        name, sizeof name, "%s on %s, seed %zu (allocation %zu, %s at %s %zu%s, %s at step %zu)",
+        plan->scenario->name, stages[plan->stage], plan->seed, plan->allocation,
+        call_fault_name(plan->fault), plan->function ? plan->function : "call", plan->call,
+        plan->persists ? ", and later" : "", plan->shuts_down ? "shutdown" : "abort", plan->step);
     ledger_open(name);
 }
 
@@ -205,14 +204,23 @@ bool run_trial(const trial *plan)
     return starved || refused || interrupted;
 }
 
-size_t sweep(trial *plan, size_t *count)
+size_t sweep_stage(trial *plan, size_t *count)
 {
+    if (plan->scenario->run && plan->stage != ON_LOOP)
+        return 0;
     /* valgrind has time for a sample only, which differs from stage to stage. */
     size_t stride = under_valgrind() ? 16 : 1;
     size_t struck = 0;
-    for (plan->stage = 0; plan->stage < (plan->scenario->run ? 1 : STAGES); plan->stage++)
-        for (*count = 1 + plan->stage * stride / STAGES; run_trial(plan); *count += stride)
-            struck++;
+    for (*count = 1 + plan->stage * stride / STAGES; run_trial(plan); *count += stride)
+        struck++;
+    return struck;
+}
+
+size_t sweep(trial *plan, size_t *count)
+{
+    size_t struck = 0;
+    for (plan->stage = 0; plan->stage < STAGES; plan->stage++)
+        struck += sweep_stage(plan, count);
     return struck;
 }
 

@@ -17,7 +17,8 @@ typedef struct trial {
     size_t allocation; /* the one that fails */
     size_t call;       /* the one that has `fault`, among those that can */
     call_fault fault;
-    bool persists; /* later allocations and calls fail too */
+    const char *function; /* the only one whose calls count, or NULL */
+    bool persists;        /* later allocations and calls fail too */
 
     /* When the scenario's task is aborted, or its executor dropped. A step is the start or the end
      * of a poll of that task, an await in it, a poll of another task, or on ON_OWN_EXECUTOR any
@@ -30,8 +31,11 @@ typedef struct trial {
  * time, and leaves nothing behind. Returns whether any fault struck. */
 bool run_trial(const trial *plan);
 
-/* Runs `*plan` on each stage, with `*count`, one of its members, at 1, 2, ... until the fault comes
- * too late to strike. Returns how many trials it struck. */
+/* Runs `*plan` with `*count`, one of its members, at 1, 2, ... until the fault comes too late to
+ * strike. Returns how many trials it struck. A plain scenario belongs to ON_LOOP alone. */
+size_t sweep_stage(trial *plan, size_t *count);
+
+/* The same on each stage. */
 size_t sweep(trial *plan, size_t *count);
 
 /* For TEST_EACH(name, EACH_SCENARIO): the plan without faults for round `_i`. */
