@@ -1,45 +1,9 @@
 /* bide_echo and bide_swarm, as a user runs them. */
-#include "support/test.h"
+#include "demo.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
-
-#define RUN(loop, future, out) bide_block_on(loop, bide_timeout(BIDE_SEC(60), future), out)
-
-typedef struct demo {
-    bide_process *process;
-    bide_stream *output; /* with its errors */
-    char line[256];
-} demo;
-
-static demo start_demo(const char *name, const char *first, const char *second)
-{
-    char path[4096];
-    ck_assert_msg(getenv("BIDE_BIN"), "BIDE_BIN must name the folder with the demos");
-    snprintf(path, sizeof path, "%s/%s", getenv("BIDE_BIN"), name);
-    demo started = {NULL, NULL, ""};
-    bide_process_options options = {.output = &started.output, .errors_to_output = true};
-    ASSERT_OK(bide_process_start((const char *[]){path, first, second, NULL}, &options,
-                                 &started.process));
-    return started;
-}
-
-static void expect_line(bide_executor *loop, demo *running, const char *part)
-{
-    ASSERT_OK(
-        RUN(loop, bide_read_line(running->output, running->line, sizeof running->line), NULL));
-    ASSERT_CONTAINS(running->line, part);
-}
-
-static void expect_exit(bide_executor *loop, demo *running, int code)
-{
-    bide_exit_status status;
-    ASSERT_OK(RUN(loop, bide_process_wait(running->process), &status));
-    ck_assert_int_eq(status.code, code);
-    bide_stream_drop(running->output);
-    bide_process_drop(running->process);
-}
 
 typedef struct crowd {
     int port;
@@ -114,16 +78,6 @@ TEST_EACH(ten_thousand_connections_at_once_get_every_byte_back, 2)
     expect_exit(loop, &echo, 0);
     bide_executor_drop(loop);
     setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-static void expect_refusal(const char *name, const char *first, const char *second,
-                           const char *reason, int code)
-{
-    bide_executor *loop = bide_loop_new(NULL);
-    demo refusing = start_demo(name, first, second);
-    expect_line(loop, &refusing, reason);
-    expect_exit(loop, &refusing, code);
-    bide_executor_drop(loop);
 }
 
 TEST(bad_arguments_and_a_taken_port_are_explained)
