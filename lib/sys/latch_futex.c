@@ -17,14 +17,16 @@ enum { OPEN = 1, SLEEPING = 2 };
 
 bool bide__latch_wait(bide__latch *latch, int64_t deadline)
 {
-    /* The call takes two longs, whatever the width of libc's time_t. */
+    /* The call takes two longs, whatever the width of libc's time_t. It always gets a limit, so
+     * that a signal ends it rather than restarts it: ThreadSanitizer holds the handler back until
+     * then. */
     struct timespec spec = bide__timespec(deadline < 0 ? 0 : deadline);
     long limit[2] = {(long)spec.tv_sec, spec.tv_nsec};
 
     /* Acquire: pairs with the release in bide__latch_open. */
     while (!(atomic_fetch_or_explicit(&latch->word, SLEEPING, memory_order_acquire) & OPEN)) {
-        if (syscall(SYS_futex, &latch->word, FUTEX_WAIT_BITSET_PRIVATE, SLEEPING,
-                    deadline == BIDE__NEVER ? NULL : limit, NULL, ~0U) != 0 &&
+        if (syscall(SYS_futex, &latch->word, FUTEX_WAIT_BITSET_PRIVATE, SLEEPING, limit, NULL,
+                    ~0U) != 0 &&
             errno == ETIMEDOUT)
             return false;
     }
