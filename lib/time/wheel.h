@@ -26,7 +26,7 @@ typedef struct bide__wheel_entry {
 /* It is uninitialised unless its bit in `occupied` is set, so a new wheel touches little memory. */
 typedef struct bide__wheel_slot {
     bide__wheel_entry *first, *last; /* in the order of their insertion */
-    int64_t earliest;   /* of all that it has held since it was last empty */
+    int64_t earliest;                /* of all that it has held since it was last empty */
 } bide__wheel_slot;
 
 typedef struct bide__wheel {

@@ -84,7 +84,7 @@ WORKLOAD(idle)
     uint64_t parked = 0;
     bide_executor *loop = new_loop();
     size_t before = resident_bytes();
-    REQUIRE(run_task(loop, ASYNC_CALL(park_many, &parked)) == sized(IDLE_TASKS));
+    REQUIRE(run_task(loop, ASYNC_CALL(park_many, .parked = &parked)) == sized(IDLE_TASKS));
     report((double)(resident_bytes() - before) / (double)parked, "bytes");
     bide_executor_drop(loop);
 }

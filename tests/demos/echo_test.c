@@ -60,7 +60,7 @@ TEST_EACH(ten_thousand_connections_at_once_get_every_byte_back, 2)
 
     BIDE_GROUP(bide_unit) clients = bide_group_new(bide_unit, NULL);
     for (size_t id = 0; id < all.size; id++) {
-        ASSERT_OK(bide_group_spawn(clients, loop, ASYNC_CALL(client, &all, id)));
+        ASSERT_OK(bide_group_spawn(clients, loop, ASYNC_CALL(client, .crowd = &all, .id = id)));
         /* A call that finds the listener's queue full would wait a second to try again. */
         while (id % 500 == 0 && all.served < id) {
             ASSERT_ERROR(bide_group_try_next(clients, NULL), BIDE_ERR_WOULD_BLOCK);

@@ -48,7 +48,7 @@ struct pour_and_end {
 ASYNC(bide_unit, pour_and_end)
 {
     ASYNC_BEGIN;
-    AWAIT(ASYNC_CALL(pour, self->stream, self->size));
+    AWAIT(ASYNC_CALL(pour, .stream = self->stream, .left = self->size));
     if (self->is_duplex) {
         bide_error *error = bide_stream_close_write(self->stream);
         if (error)
@@ -81,13 +81,14 @@ TEST_EACH(separate_tasks_move_bytes_both_ways_through_tiny_buffers, EXECUTORS *S
     }
 
     size_t totals[2];
-    ASSERT_OK(
-        RUN(executor,
-            bide_join(bide_spawn(executor, ASYNC_CALL(pour_and_end, there.far, size, is_duplex)),
-                      bide_spawn(executor, ASYNC_CALL(pour_and_end, back.far, size, is_duplex)),
-                      bide_into(&totals[0], bide_spawn(executor, ASYNC_CALL(verify, there.near))),
-                      bide_into(&totals[1], bide_spawn(executor, ASYNC_CALL(verify, back.near)))),
-            NULL));
+    ASSERT_OK(RUN(
+        executor,
+        bide_join(
+            bide_spawn(executor, ASYNC_CALL(pour_and_end, there.far, size, is_duplex)),
+            bide_spawn(executor, ASYNC_CALL(pour_and_end, back.far, size, is_duplex)),
+            bide_into(&totals[0], bide_spawn(executor, ASYNC_CALL(verify, .stream = there.near))),
+            bide_into(&totals[1], bide_spawn(executor, ASYNC_CALL(verify, .stream = back.near)))),
+        NULL));
     ck_assert_uint_eq(totals[0], size);
     ck_assert_uint_eq(totals[1], size);
     bide_stream_drop(there.near);

@@ -143,7 +143,7 @@ ASYNC(bide_status, poll_once)
 void park(bide_executor *executor, bide_future *future, wake_counter *counter)
 {
     bide_status status;
-    ASSERT_OK(RUN(executor, ASYNC_CALL(poll_once, future, counter), &status));
+    ASSERT_OK(RUN(executor, ASYNC_CALL(poll_once, .future = future, .counter = counter), &status));
     ck_assert_int_eq(status, BIDE_PENDING);
 }
 

@@ -46,7 +46,7 @@ bool under_valgrind(void);
 #define ASSERT_OK(error) check_error(__FILE__, __LINE__, (error), NULL, 0, "")
 #define ASSERT_ERROR(error, code) ASSERT_ERROR_SAYS(error, code, "")
 #define ASSERT_ERROR_SAYS(error, code, text) \
-    check_error(__FILE__, __LINE__, (error), &bide_own_domain, (code), (text))
+    check_error(__FILE__, __LINE__, (error), &bide_own_domain, (int)(code), (text))
 #define ASSERT_ERRNO(error, number) ASSERT_ERRNO_SAYS(error, number, "")
 #define ASSERT_ERRNO_SAYS(error, number, text) \
     check_error(__FILE__, __LINE__, (error), &bide_errno_domain, (number), (text))
