@@ -28,7 +28,8 @@ enum { BIDE__KIND_PROMISE = 3 };
 /* A promise that is not set. It is never NULL: without memory, its future and every attempt to set
  * it give BIDE_ERR_NO_MEMORY. */
 #define bide_promise_new(T)                                                                  \
-    (BIDE__REQUIRE(sizeof(T) <= BIDE_MAX_VALUE_SIZE, "a value must be smaller than 64 MiB"), \
+    (BIDE__REQUIRE(!BIDE__SAME_TYPE(T, void), "use bide_unit, not void"),                    \
+     BIDE__REQUIRE(sizeof(T) <= BIDE_MAX_VALUE_SIZE, "a value must be smaller than 64 MiB"), \
      (BIDE_PROMISE(T))bide_detail_promise_new(BIDE__LAYOUT(T), #T))
 
 /* The future that gives the promise's result. Only looks, and is for one thread at a time. A second

@@ -3,10 +3,11 @@
  *     source --result--> [current] -> [step] -> [step] -> [last]
  *                            ^ the runner                    ^ the holder of the handle
  *
- * Adding a step yields the same record, so an interrupt finds the current producer at once however
- * long the chain is. The holder of the handle adds at the back while the runner works at the front.
- * They meet only at `last->next`, where the first to swap out NULL wins: either there is one more
- * step, or the chain has ended, and the step starts a new chain that has this one as its source.
+ * A record stays on one executor. bide_via starts another, which has this one as its source.
+ *
+ * The holder of the handle adds steps at the back while the runner works at the front. They meet
+ * only at `last->next`, where the first to swap out NULL wins: either there is one more step, or
+ * the chain has ended, and the step starts a new record.
  *
  * There is one runner at a time: the maker, then the source's producer once that has its result,
  * then each thread that runs the job. Whoever takes the chain off a promise becomes the runner too.
@@ -27,26 +28,24 @@
 #define BIDE__CHAIN_RAISED (1U << 0)
 
 typedef struct bide__chain {
-    /* For the holder of the handle. The cell has the layout and the executor of the last step. */
+    /* For the holder of the handle. The cell has the layout of the last step. */
     bide__cell cell;
     void *value; /* as in a bide__far_cell */
     bide__step *last;
-    bide_executor *loop; /* the latest loop before that executor, with a count, or NULL */
+    bide_executor *loop; /* the latest loop among its sources, with a count, or NULL */
 
     /* For the runner. */
     bide__step *current; /* the step that gave, or will give, `result` */
     bide_result result;
-    uint32_t outcome;        /* what to publish if `result` is an error */
-    bool listed;             /* `guest` was added to the roster of `executor` */
-    bide_executor *executor; /* counted by the next step that leaves it, or else by the cell */
+    uint32_t outcome; /* what to publish if `result` is an error */
+    bool listed;      /* `guest` was added to the executor's roster */
     bide_job job;
     bide__roster_guest guest;
 
     /* For whoever interrupts. */
     bide__lock lock;
-    bide__cell *source;            /* whose callback the chain is, or NULL */
-    const bide_executor *waits_on; /* `executor` when that began; only compared */
-    bide_error *interrupt;         /* the reason of the first raise, or NULL */
+    bide__cell *source;    /* whose callback the chain is, or NULL */
+    bide_error *interrupt; /* the reason of the first raise, or NULL */
 
     bide__step head; /* holds the result of the first source; must come last */
 } bide__chain;
@@ -74,31 +73,46 @@ static inline bide__cell *bide__source_of(bide_future *handle)
     return cell && !(bide__state_load(&cell->state) & BIDE__CLAIMED) ? cell : NULL;
 }
 
-/* A record with no steps and no vtable, for a source that gives such a value, or NULL. */
-static inline bide__chain *bide__chain_new(size_t size, size_t align)
+/* Drops `input`, and returns the handle that has failed for lack of memory. */
+static inline bide_future *bide__without_memory(bide_future *input)
 {
-    bide__step *head =
-        bide__step_allocate(sizeof(bide__chain), size, align, &(bide__step_ctx){.align = 1});
+    bide__drop_because(input, &bide__no_memory);
+    return &bide__no_memory_future;
+}
+
+/* A record with no steps and no vtable, for a source that gives such a value, or NULL. */
+static BIDE__ALWAYS_INLINE bide__chain *bide__chain_new(size_t size, size_t align)
+{
+    static const bide__step_ctx no_ctx = {.align = 1};
+    bide__step *head = bide__step_allocate(sizeof(bide__chain), size, align, &no_ctx);
     if (BIDE__UNLIKELY(!head))
         return NULL;
+    head->flags = 0;
     bide__chain *chain = BIDE__OWNER(head, bide__chain, head);
     chain->current = chain->last = head;
     chain->result = bide_detail_result(head->value, size);
     return chain;
 }
 
-/* Frees a step. A head takes its whole record with it. */
-static inline void bide__step_free(bide__step *step)
+/* Takes `future` over, and makes it the source of deferred steps to come; or fails like a future's
+ * constructor. */
+bide_future *bide__deferred_new(bide_future *future, size_t size, size_t align);
+
+/* Frees the current step, unless that is the chain's own head. The head of deferred steps that were
+ * spliced in takes its record with it. */
+static BIDE__ALWAYS_INLINE void bide__chain_free_current(bide__chain *chain)
 {
-    void *block = step->flags ? (void *)step : BIDE__OWNER(step, bide__chain, head);
-    bide__free(block, step->bytes, (size_t)1 << step->block_log2);
+    bide__step *step = chain->current;
+    if (BIDE__LIKELY(step->flags))
+        bide__step_free(step, sizeof(bide__step));
+    else if (step != &chain->head)
+        bide__step_free(step, sizeof(bide__chain));
 }
 
-/* Makes `step` the current one, and frees the one before. */
-static inline void bide__chain_move_to(bide__chain *chain, bide__step *step)
+/* Makes `step` the current one. */
+static BIDE__ALWAYS_INLINE void bide__chain_move_to(bide__chain *chain, bide__step *step)
 {
-    if (chain->current != &chain->head)
-        bide__step_free(chain->current);
+    bide__chain_free_current(chain);
     chain->current = step;
     chain->result.bide__place = step->value;
     chain->result.bide__size = step->size;
@@ -107,9 +121,8 @@ static inline void bide__chain_move_to(bide__chain *chain, bide__step *step)
 /* Frees a record that has come to its last step. */
 static inline void bide__chain_free(bide__chain *chain)
 {
-    if (chain->current != &chain->head)
-        bide__step_free(chain->current);
-    bide__step_free(&chain->head);
+    bide__chain_free_current(chain);
+    bide__step_free(&chain->head, sizeof(bide__chain));
 }
 
 /* Replaces the result by an error. */
@@ -130,32 +143,38 @@ static inline void bide__chain_pass(bide__chain *chain, bide__step *step)
         bide__destroy_value(step->ctx, step->cleanup);
 }
 
-/* Takes the result through the next step, which wants it. Returns the future of an async step, or
- * NULL. If the step panics, it is still the next, and the result is what it did not take. */
-static inline bide_future *bide__chain_call(bide__chain *chain, bide__step *step)
+/* Takes the result through the next step, which wants it and has these flags. Returns the future of
+ * an async step, or NULL. If the step panics, it is still the next, and the result is what it did
+ * not take. */
+static BIDE__ALWAYS_INLINE bide_future *bide__chain_call(bide__chain *chain, bide__step *step,
+                                                         unsigned flags)
 {
     bide_result *result = &chain->result;
-    if (BIDE__UNLIKELY(step->flags & BIDE__STEP_ENSURE)) {
+    if (flags & BIDE__STEP_ENSURE) {
         bide__chain_pass(chain, step);
         return NULL;
     }
-    if (!(step->flags & BIDE__STEP_ON_ERROR)) {
+    if (!(flags & BIDE__STEP_ON_ERROR)) {
         result->bide__has_value = false;
         result->bide__destroy = NULL;
     }
-    bool async = step->flags & BIDE__STEP_ASYNC;
+    bool async = flags & BIDE__STEP_ASYNC;
     bide_future *future = NULL;
     bide_error *error = step->type->call(result, async ? &future : step->value, step->ctx);
-    if (BIDE__UNLIKELY(step->flags & BIDE__STEP_ON_ERROR))
+    if (flags & BIDE__STEP_ON_ERROR) {
         bide_result_drop(result);
+        chain->outcome = BIDE__FAILED;
+    }
 
     bide__chain_move_to(chain, step);
-    chain->outcome = BIDE__FAILED;
-    if (BIDE__UNLIKELY(async))
+    if (async)
         return bide__adopt(future);
-    result->bide__error = error;
-    result->bide__has_value = !error;
-    result->bide__destroy = error ? NULL : step->type->destroy;
+    if (BIDE__UNLIKELY(error)) {
+        result->bide__error = error;
+    } else {
+        result->bide__has_value = true;
+        result->bide__destroy = step->type->destroy;
+    }
     return NULL;
 }
 
@@ -165,11 +184,32 @@ static inline bide__step *bide__chain_next(bide__chain *chain)
     return bide__step_next(chain->current);
 }
 
+/* Whether the handle has gone for good: to a chain, which is the callback's data, or by a detach,
+ * which makes the cell itself that. No step can be added then. */
+static inline bool bide__chain_is_sealed(bide__chain *chain)
+{
+    if (!(bide__state_load(&chain->cell.state) & BIDE__PROXY))
+        return false;
+    BIDE__HAPPENS_AFTER(&chain->cell.state);
+    return true;
+}
+
+/* Whether only the runner can reach the chain: it is detached, on no roster, and has no count but
+ * its callback's. */
+static inline bool bide__chain_is_forsaken(bide__chain *chain)
+{
+    uint32_t state = bide__state_load(&chain->cell.state);
+    if (!(state & BIDE__PROXY) || state >= 2 * BIDE__REF || chain->listed)
+        return false;
+    BIDE__HAPPENS_AFTER(&chain->cell.state);
+    return chain->cell.callback.data == chain;
+}
+
 /* Each of the next four is the runner's last use of the chain. */
 
 static inline void bide__chain_schedule(bide__chain *chain)
 {
-    bide__submit(chain->executor, &chain->job);
+    bide__submit(chain->cell.executor, &chain->job);
 }
 
 /* Goes on with a result that has just arrived: here if an inline step may, or else in a job. */
@@ -182,14 +222,14 @@ void bide__chain_wait(bide__chain *chain, bide__cell *source, bool alone);
 /* The same for any future, which the current step returned or the chain was deferred on. */
 void bide__chain_unwrap(bide__chain *chain, bide_future *future);
 
-/* Ends the chain's time as a live task of its current executor. */
+/* Ends the chain's time as a live task of its executor. */
 static inline void bide__chain_leave(bide__chain *chain)
 {
     if (chain->listed)
-        bide__roster_remove_guest(chain->executor, &chain->guest);
+        bide__roster_remove_guest(chain->cell.executor, &chain->guest);
     chain->listed = false;
-    if (!chain->executor->immortal)
-        bide__executor_tick(chain->executor, BIDE__FINISHED);
+    if (!chain->cell.executor->immortal)
+        bide__executor_tick(chain->cell.executor, BIDE__FINISHED);
 }
 
 /* The `abort` and `raise` of a chain's cell. */

@@ -26,7 +26,7 @@ static void splice_deferred(bide__chain *chain, bide__chain *inner)
     chain->cell.future = inner->cell.future;
     /* Otherwise the record goes when the chain moves past its head. */
     if (inner->current != &inner->head)
-        bide__step_free(&inner->head);
+        bide__step_free(&inner->head, sizeof *inner);
 }
 
 static bide_status poll_deferred(void *future, bide_context *cx, bide_result *out)
@@ -46,7 +46,7 @@ static bide_status poll_deferred(void *future, bide_context *cx, bide_result *ou
             bide__chain_pass(chain, step);
             continue;
         }
-        chain->cell.future = bide__chain_call(chain, step);
+        chain->cell.future = bide__chain_call(chain, step, step->flags);
         if (chain->cell.future && bide__deferred_of(chain->cell.future))
             splice_deferred(chain, (bide__chain *)chain->cell.future);
         else if (chain->cell.future && bide__chain_of(chain->cell.future))
@@ -76,11 +76,7 @@ static void drop_deferred(void *future)
 static void describe_deferred(const void *future, bide_trace *trace)
 {
     const bide__chain *chain = future;
-    const bide__step *step = step_after(chain->current);
-    bide_trace_note(trace, "deferred, before %s",
-                    !step                             ? "its end"
-                    : step->flags & BIDE__STEP_ENSURE ? "a cleanup"
-                                                      : step->type->name);
+    bide_trace_note(trace, "deferred, before %s", bide__step_name(step_after(chain->current)));
     bide_detail_trace_child(trace, chain->cell.future);
 }
 
@@ -89,32 +85,36 @@ const bide__parent_vtable bide__deferred_vtable = {{BIDE__PARENT_LAYOUT, .poll =
                                                     .describe = describe_deferred},
                                                    .child = offsetof(bide__chain, cell.future)};
 
-static void *refuse_deferred(bide_future *future, const bide__step_spec *spec, bide_error *reason)
+bide_future *bide__deferred_new(bide_future *future, size_t size, size_t align)
 {
-    bide__drop_because(future, reason);
-    bide__step_refuse(spec);
-    return reason == &bide__no_memory ? &bide__no_memory_future : bide_detail_failed(reason);
+    BIDE__STATIC_ERROR(too_large, BIDE_ERR_LIMIT, "a step's input must be smaller than 64 MiB");
+
+    if (size > BIDE_MAX_VALUE_SIZE) {
+        bide__drop_because(future, &too_large);
+        return bide_detail_failed(&too_large);
+    }
+    bide__chain *chain = bide__chain_new(size, align);
+    if (!chain)
+        return bide__without_memory(future);
+    chain->cell.base.bide__vtable = &bide__deferred_vtable;
+    chain->cell.future = future;
+    return &chain->cell.base;
 }
 
 void *bide_detail_defer(bide_future *future, size_t size, size_t align, const bide__step_spec *spec)
 {
-    BIDE__STATIC_ERROR(too_large, BIDE_ERR_LIMIT, "a step's input must be smaller than 64 MiB");
-
     future = bide__adopt(future);
+    if (!bide__deferred_of(future))
+        future = bide__deferred_new(future, size, align);
     bide__chain *chain = bide__deferred_of(future);
-    if (!chain) {
-        if (size > BIDE_MAX_VALUE_SIZE)
-            return refuse_deferred(future, spec, &too_large);
-        chain = bide__chain_new(size, align);
-        if (!chain)
-            return refuse_deferred(future, spec, &bide__no_memory);
-        chain->cell.base.bide__vtable = &bide__deferred_vtable;
-        chain->cell.future = future;
+    bide__step *step = chain ? bide__step_new(spec, chain->last) : NULL;
+    if (step) {
+        set_step_after(chain->last, step);
+        chain->last = step;
+        return chain;
     }
-    bide__step *step = bide__step_new(spec, chain->last);
-    if (!step)
-        return refuse_deferred(&chain->cell.base, spec, &bide__no_memory);
-    set_step_after(chain->last, step);
-    chain->last = step;
-    return chain;
+    if (chain)
+        future = bide__without_memory(future);
+    bide__step_refuse(spec);
+    return future;
 }

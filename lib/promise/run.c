@@ -9,32 +9,36 @@ static bide__chain *chain_of_job(const bide_job *job)
     return BIDE__OWNER(job, bide__chain, job);
 }
 
-/* Publishes the result, unless a step has been added meanwhile. */
-static inline bool finish_chain(bide__chain *chain)
+/* Ends the list of steps. Returns false if one has been added meanwhile. */
+static inline bool close_list(bide__chain *chain)
 {
+    if (bide__chain_is_sealed(chain))
+        return !bide__chain_next(chain);
     bide__step *none = NULL;
     /* Relaxed: a step that won is loaded again, and the result has a release of its own. */
-    if (!atomic_compare_exchange_strong_explicit(&chain->current->next, &none, &chain_end,
-                                                 memory_order_relaxed, memory_order_relaxed))
-        return false;
-    bide__chain_leave(chain);
-    chain->value = chain->result.bide__place;
-    bide_error *error = chain->result.bide__error;
-    if (error)
-        chain->cell.error = error;
-    else
-        chain->cell.destroy = chain->result.bide__destroy;
-    bide__cell_publish(&chain->cell, error ? chain->outcome : BIDE__SUCCEEDED);
-    return true;
+    return atomic_compare_exchange_strong_explicit(&chain->current->next, &none, &chain_end,
+                                                   memory_order_relaxed, memory_order_relaxed);
 }
 
-static void change_executor(bide__chain *chain, bide__step *step)
+/* Publishes the result, unless a step has been added meanwhile. */
+static BIDE__ALWAYS_INLINE bool finish_chain(bide__chain *chain)
 {
-    bide__chain_pass(chain, step);
+    if (BIDE__UNLIKELY(!close_list(chain)))
+        return false;
     bide__chain_leave(chain);
-    bide__executor_release(chain->executor);
-    chain->executor = step->executor;
-    bide__chain_schedule(chain);
+    bide__cell *cell = &chain->cell;
+    bide_error *error = chain->result.bide__error;
+    if (!error && !chain->result.bide__destroy && bide__chain_is_forsaken(chain)) {
+        bide__cell_free(cell);
+        return true;
+    }
+    chain->value = chain->result.bide__place;
+    if (error)
+        cell->error = error;
+    else
+        cell->destroy = chain->result.bide__destroy;
+    bide__cell_publish(cell, error ? chain->outcome : BIDE__SUCCEEDED);
+    return true;
 }
 
 static void end_step(void)
@@ -54,18 +58,19 @@ static void recover_chain(void *job, bide_error *panic)
 }
 
 /* Returns false if the chain now waits for a future that the step returned. */
-static inline bool run_step(bide__chain *chain, bide__step *step)
+static BIDE__ALWAYS_INLINE bool run_step(bide__chain *chain, bide__step *step, unsigned flags)
 {
     bide__here.job = chain;
     bide__here.recover = recover_chain;
     bide__here.request = &step->request;
-    bide_future *future = bide__chain_call(chain, step);
+    bide_future *future = bide__chain_call(chain, step, flags);
     end_step();
-    if (BIDE__UNLIKELY(future)) {
+    if (future) {
         bide__chain_unwrap(chain, future);
         return false;
     }
-    bide__step_release(step);
+    if (BIDE__UNLIKELY(bide__step_holds_anything(step)))
+        bide__step_release(step);
     return true;
 }
 
@@ -78,22 +83,20 @@ static inline bool is_aborted(bide__chain *chain)
 /* What a job may do to a step that wants its input. */
 enum licence { RUN_ANY, RUN_INLINE, REFUSE_ONE, RUN_NONE };
 
-static inline void run_steps(bide__chain *chain, enum licence licence)
+/* Goes through at most `budget` steps. */
+static void run_steps(bide__chain *chain, enum licence licence, int budget)
 {
-    bide__step_release(chain->current);
-    for (int budget = BIDE__BUDGET; budget > 0; budget--) {
+    if (bide__step_holds_anything(chain->current))
+        bide__step_release(chain->current);
+    for (; budget > 0; budget--) {
         bool aborted = is_aborted(chain);
-        if (BIDE__UNLIKELY(aborted))
+        if (aborted)
             bide__chain_fail(chain, &bide__cancelled, BIDE__ABORTED);
         bide__step *step = bide__chain_next(chain);
         if (!step) {
             if (finish_chain(chain))
                 return;
             continue;
-        }
-        if (BIDE__UNLIKELY(step->flags & BIDE__STEP_VIA)) {
-            change_executor(chain, step);
-            return;
         }
         bool is_cleanup = step->flags & BIDE__STEP_ENSURE;
         if (!bide__step_wants(step, &chain->result) ||
@@ -103,7 +106,7 @@ static inline void run_steps(bide__chain *chain, enum licence licence)
         } else if (licence == RUN_NONE ||
                    (licence == RUN_INLINE && !(step->flags & BIDE__STEP_INLINE))) {
             break;
-        } else if (!run_step(chain, step)) {
+        } else if (!run_step(chain, step, step->flags)) {
             return;
         } else if (licence == RUN_ANY) {
             licence = RUN_INLINE;
@@ -114,21 +117,50 @@ static inline void run_steps(bide__chain *chain, enum licence licence)
     bide__chain_schedule(chain);
 }
 
+/* Whether `step`, which may be NULL, takes a value and gives one at once. */
+static inline bool is_plain(const bide__step *step)
+{
+    return step && (step->flags & ~BIDE__STEP_INLINE) == BIDE__STEP_ON_VALUE;
+}
+
+static inline bool is_going_well(bide__chain *chain)
+{
+    return !chain->result.bide__error && !is_aborted(chain);
+}
+
+/* This is run_steps cut down to the usual case, in which it takes half the instructions. */
 static void run_chain(bide_job *job)
 {
-    run_steps(chain_of_job(job), RUN_ANY);
+    bide__chain *chain = chain_of_job(job);
+    bide__step *step = bide__chain_next(chain);
+    if (BIDE__UNLIKELY(!is_plain(step) || !is_going_well(chain) ||
+                       bide__step_holds_anything(chain->current))) {
+        run_steps(chain, RUN_ANY, BIDE__BUDGET);
+        return;
+    }
+    int budget = BIDE__BUDGET;
+    do {
+        run_step(chain, step, BIDE__STEP_ON_VALUE);
+        step = bide__step_next(step);
+        if (!is_plain(step) || BIDE__UNLIKELY(!is_going_well(chain))) {
+            if (step || is_aborted(chain) || !finish_chain(chain))
+                run_steps(chain, RUN_INLINE, budget);
+            return;
+        }
+    } while ((step->flags & BIDE__STEP_INLINE) && --budget > 0);
+    bide__chain_schedule(chain);
 }
 
 static void discard_chain(bide_job *job)
 {
     bide__chain *chain = chain_of_job(job);
     bide__chain_fail(chain, &bide__shutdown, BIDE__FAILED);
-    run_steps(chain, REFUSE_ONE);
+    run_steps(chain, REFUSE_ONE, BIDE__BUDGET);
 }
 
 static bide_executor *executor_of_chain(const bide_job *job)
 {
-    return chain_of_job(job)->executor;
+    return chain_of_job(job)->cell.executor;
 }
 
 const bide__job_vtable bide__chain_job_vtable = {run_chain, discard_chain, executor_of_chain};
@@ -140,15 +172,16 @@ static void run_nested_once(void *argument)
 {
     bide__chain *chain = bide_move(*(bide__chain **)argument);
     if (chain)
-        run_steps(chain, RUN_INLINE);
+        run_steps(chain, RUN_INLINE, BIDE__BUDGET);
 }
 
 /* The steps get a scope of their own, so that a panic in them leaves the outer job alone. */
-static __attribute__((__noinline__)) void run_nested(bide__chain *chain)
+static BIDE__NOINLINE void run_nested(bide__chain *chain)
 {
     bide__scope outer;
-    bide__executor_enter(chain->executor, &outer);
+    bide__executor_enter(chain->cell.executor, &outer);
     bide__here.worker = outer.worker;
+    bide__here.ready = outer.ready;
     bide__here.counters = outer.counters;
     runs_nested = true;
     bide__executor_run(run_nested_once, &chain);
@@ -161,8 +194,6 @@ static bool inline_step_comes(bide__chain *chain)
 {
     bide__step *step = bide__chain_next(chain);
     for (int budget = BIDE__BUDGET; step && budget > 0; budget--) {
-        if (step->flags & BIDE__STEP_VIA)
-            break;
         if (bide__step_wants(step, &chain->result))
             return step->flags & BIDE__STEP_INLINE;
         step = bide__step_next(step);
@@ -172,8 +203,8 @@ static bool inline_step_comes(bide__chain *chain)
 
 void bide__chain_resume(bide__chain *chain)
 {
-    if (bide__here.executor == chain->executor && !runs_nested && !bide__here.discarding &&
-        !bide__executor_is_closed(chain->executor) && inline_step_comes(chain))
+    if (bide__here.executor == chain->cell.executor && !runs_nested && !bide__here.discarding &&
+        !bide__executor_is_closed(chain->cell.executor) && inline_step_comes(chain))
         run_nested(chain);
     else
         bide__chain_schedule(chain);

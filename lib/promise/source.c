@@ -5,6 +5,7 @@
  *
  * An interrupt is recorded under the lock as well. So either it finds the source, or the runner
  * finds the record when it begins to wait, and passes it on itself. */
+#include "core/trace.h"
 #include "promise/chain.h"
 #include "promise/promise.h"
 
@@ -15,13 +16,53 @@ static void forget_source(bide__chain *chain)
     bide__lock_release(&chain->lock);
 }
 
+static BIDE__COLD void refuse_size(const bide__chain *chain, const bide__cell *source)
+{
+    bide__cleanup_begin(); /* this may be in any job, which is not the one to end */
+    bide_panic("a chain expected a value of %zu bytes, and got one of %zu",
+               chain->result.bide__size, (size_t)source->size);
+}
+
+static BIDE__ALWAYS_INLINE void take_source_result(bide__chain *chain, bide__cell *source)
+{
+    /* Relaxed: the caller has seen the result, and the outcome never changes. */
+    uint32_t outcome =
+        atomic_load_explicit(&source->state, memory_order_relaxed) & BIDE__OUTCOME_MASK;
+    if (BIDE__UNLIKELY(outcome)) {
+        chain->result.bide__error = bide_move(source->error);
+        /* To its user, a chain is one task however many records it has. */
+        if (outcome == BIDE__PANICKED && bide__chain_of(&source->base))
+            chain->outcome = BIDE__PANICKED;
+        return;
+    }
+    /* Before gcc 14, a step that returns a future of another type is only warned of. */
+    if (BIDE__UNLIKELY(source->size != chain->result.bide__size))
+        refuse_size(chain, source);
+    bide__copy_value(chain->result.bide__place, bide__cell_value(source), source->size);
+    chain->result.bide__has_value = true;
+    chain->result.bide__destroy = source->destroy;
+    source->destroy = NULL;
+}
+
 static void on_source_result(void *data)
 {
     bide__chain *chain = data;
     /* Once the result is there, nobody else changes `source`. */
     bide__cell *source = chain->source;
     forget_source(chain);
-    bide__cell_take(source, &chain->result);
+    take_source_result(chain, source);
+    bide__chain_resume(chain);
+}
+
+/* For a link that was made without the lock, so that nobody can still be about to release that. */
+static void on_first_result(void *data)
+{
+    bide__chain *chain = data;
+    if (!bide__chain_is_forsaken(chain)) {
+        on_source_result(chain);
+        return;
+    }
+    take_source_result(chain, bide_move(chain->source));
     bide__chain_resume(chain);
 }
 
@@ -95,34 +136,48 @@ void bide__chain_raise(bide__cell *cell, const bide_error *reason)
     interrupt_sources(mark_chain((bide__chain *)cell, reason), reason);
 }
 
-static void cancel_for_shutdown(bide__cell *cell, bide_executor *executor)
+static void cancel_for_shutdown(bide__cell *cell)
 {
     bide__chain *chain = (bide__chain *)cell;
     bide__lock_acquire(&chain->lock);
-    if (chain->source && chain->waits_on == executor)
-        interrupt_sources(reach_source(chain, &bide__shutdown), NULL);
-    else
-        bide__lock_release(&chain->lock);
+    interrupt_sources(reach_source(chain, &bide__shutdown), NULL);
+}
+
+/* While a chain has a source, its runner cannot get past the lock to move on. */
+static void print_chain(bide__cell *cell, FILE *file)
+{
+    bide__chain *chain = (bide__chain *)cell;
+    bide__lock_acquire(&chain->lock);
+    const char *next = chain->source ? bide__step_name(bide__chain_next(chain)) : NULL;
+    bide__cell *source = reach_source(chain, NULL);
+    if (!source) {
+        (void)fprintf(file, "chain %p: running or queued\n", (void *)cell);
+        return;
+    }
+    (void)fprintf(file, "chain %p: parked before %s\n", (void *)cell, next);
+    bide__trace_print(file, &source->base);
+    bide__cell_release(source);
 }
 
 /* Returns false if the source has its result. */
-static inline bool link_source(bide__chain *chain, bide__cell *source)
+static inline bool link_source(bide__chain *chain, bide__cell *source, bool locked)
 {
-    static const bide_waker_vtable vtable = {.wake = on_source_result, .drop = keep_chain};
+    static const bide_waker_vtable with_lock = {.wake = on_source_result, .drop = keep_chain};
+    static const bide_waker_vtable without = {.wake = on_first_result, .drop = keep_chain};
     chain->source = source;
-    chain->waits_on = chain->executor;
-    if (bide__cell_link(source, (bide_waker){chain, &vtable}, BIDE__PROXY))
+    if (bide__cell_link(source, (bide_waker){chain, locked ? &with_lock : &without}, BIDE__PROXY))
         return true;
     chain->source = NULL;
     return false;
 }
 
 /* link_source for a chain that others can interrupt, or may have. */
-static bool link_source_locked(bide__chain *chain, bide__cell *source)
+static BIDE__NOINLINE bool link_source_locked(bide__chain *chain, bide__cell *source)
 {
-    bide_executor *executor = chain->executor;
+    static const bide__guest_ops ops = {cancel_for_shutdown, print_chain};
+    bide_executor *executor = chain->cell.executor;
     if (!chain->listed && !executor->immortal) {
-        chain->guest = (bide__roster_guest){.cell = &chain->cell, .cancel = cancel_for_shutdown};
+        chain->guest = (bide__roster_guest){.cell = &chain->cell, .ops = &ops};
         bide__roster_add_guest(executor, &chain->guest);
         chain->listed = true;
     }
@@ -133,7 +188,7 @@ static bool link_source_locked(bide__chain *chain, bide__cell *source)
                                                                           : NULL;
     bide_error *raised =
         BIDE__UNLIKELY(chain->interrupt) ? bide_error_clone(chain->interrupt) : NULL;
-    bool linked = link_source(chain, source);
+    bool linked = link_source(chain, source, true);
     if (linked && (stop || raised))
         interrupt_sources(reach_source(chain, stop), stop ? NULL : raised);
     else
@@ -146,22 +201,19 @@ static bool link_source_locked(bide__chain *chain, bide__cell *source)
 void bide__chain_wait(bide__chain *chain, bide__cell *source, bool alone)
 {
     if (bide__cell_retract(source) &&
-        (alone && chain->executor->immortal ? link_source(chain, source)
-                                            : link_source_locked(chain, source)))
+        (alone && chain->cell.executor->immortal ? link_source(chain, source, false)
+                                                 : link_source_locked(chain, source)))
         return;
-    bide__cell_take(source, &chain->result);
+    take_source_result(chain, source);
     bide__cell_release(source);
     bide__chain_resume(chain);
 }
 
-/* Whether all that is left for the chain to do is to hand a result to the chain that waits for it.
- */
+/* Whether all that is left for the chain to do is to hand a result to one that waits for it. */
 static bool only_forwards(bide__chain *chain)
 {
-    if ((bide__state_load(&chain->cell.state) & (BIDE__PROXY | BIDE__ABORT)) != BIDE__PROXY)
-        return false;
-    BIDE__HAPPENS_AFTER(&chain->cell.state);
-    return !bide__chain_next(chain);
+    return bide__chain_is_sealed(chain) && chain->cell.callback.data != chain &&
+           !(bide__state_load(&chain->cell.state) & BIDE__ABORT) && !bide__chain_next(chain);
 }
 
 /* Ends a chain that only forwards, and returns the one that waited for it, to wait for `next`. */
@@ -176,6 +228,7 @@ static bide__chain *collapse(bide__chain *chain, bide__cell *next)
         bide__chain_raise(next, raised);
 
     bide__chain_leave(chain);
+    bide__executor_recount(chain->cell.executor);
     chain->cell.error = NULL;
     bide__state_add(&chain->cell.state, BIDE__RESULT + BIDE__FAILED - BIDE__CALLBACK);
     bide__cell_release(&chain->cell);
@@ -184,12 +237,11 @@ static bide__chain *collapse(bide__chain *chain, bide__cell *next)
 
 void bide__chain_unwrap(bide__chain *chain, bide_future *future)
 {
-    bide_executor *executor = chain->executor;
+    bide_executor *executor = chain->cell.executor;
     bide__step *step = chain->current;
     if (!bide__source_of(future)) {
         bide_request **outer_request = bide__here.request;
-        if (step->flags)
-            bide__here.request = &step->request;
+        bide__here.request = &step->request;
         future = bide_detail_via(future, executor, step->size, bide__step_align(step));
         bide__here.request = outer_request;
     }
@@ -200,9 +252,8 @@ void bide__chain_unwrap(bide__chain *chain, bide_future *future)
     }
     if (bide__chain_of(future)) {
         bide__step_release(step);
-        /* A round that was quick got here before it was linked, so there may be several. Only the
-         * executor that this thread runs can be told that a task has left. */
-        while (chain->executor == executor && only_forwards(chain))
+        /* A round that was quick got here before it was linked, so there may be several. */
+        while (only_forwards(chain))
             chain = collapse(chain, (bide__cell *)future);
     }
     bide__chain_wait(chain, (bide__cell *)future, false);

@@ -151,10 +151,8 @@ void *bide_detail_splitter_new(bide_future *source, size_t size, size_t align,
     if (bide__handle_error(source))
         return source;
     struct splitter *self = BIDE__NEW(struct splitter);
-    if (!self) {
-        bide__drop_because(source, &bide__no_memory);
-        return &bide__no_memory_future;
-    }
+    if (!self)
+        return bide__without_memory(source);
     *self = (struct splitter){.users = 1,
                               .count = 2,
                               .source = (bide__cell *)source,

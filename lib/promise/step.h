@@ -14,20 +14,30 @@ typedef struct bide__step {
     union {
         const bide__step_type *type;
         void (*cleanup)(void *ctx); /* with BIDE__STEP_ENSURE */
-        bide_executor *executor;    /* with BIDE__STEP_VIA */
     };
-    const bide_domain *domain;
     void *ctx;
     void (*release)(void *ctx); /* NULL once the context is released */
     bide_request *request;
     void *value;
-    uint32_t size;  /* of the value */
-    uint32_t bytes; /* of the allocation */
-    int code;
+    uint32_t size;      /* of the value */
+    uint32_t bytes;     /* of the allocation, or 0 for a small step */
     uint8_t flags;      /* BIDE__STEP_...; none in a chain's head */
     uint8_t align_log2; /* of the value */
-    uint8_t block_log2; /* the alignment of the allocation */
+    uint8_t block_log2; /* the alignment of the allocation, unless the step is small */
+
+    /* With BIDE__STEP_DOMAIN. */
+    int code;
+    const bide_domain *domain;
 } bide__step;
+
+/* A step is small if its value fits in this room and it copies no context. Most are, and a block of
+ * constant size takes half the instructions to allocate and to free. */
+enum { BIDE__SMALL_VALUE = 16 };
+
+static inline bool bide__step_is_small(size_t size, size_t align, size_t ctx_size)
+{
+    return size <= BIDE__SMALL_VALUE && align <= _Alignof(bide__step) && ctx_size == 0;
+}
 
 static inline size_t bide__step_align(const bide__step *step)
 {
@@ -45,65 +55,80 @@ static inline bide__step *bide__step_next(bide__step *step)
 }
 
 /* Allocates `front` bytes that end with a step, and behind them its value and a copy of `ctx`.
- * Returns the step, which has no flags yet, or NULL. */
-static inline bide__step *bide__step_allocate(size_t front, size_t size, size_t align,
-                                              const bide__step_ctx *ctx)
+ * Returns the step, with only `ctx` and what locates its memory filled in, or NULL. */
+bide__step *bide__step_allocate_large(size_t front, size_t size, size_t align,
+                                      const bide__step_ctx *ctx);
+
+/* The same for a step of any size, and it sets all but the step's function and flags. */
+static BIDE__ALWAYS_INLINE bide__step *bide__step_allocate(size_t front, size_t size, size_t align,
+                                                           const bide__step_ctx *ctx)
 {
-    size_t value_at = bide__align_up(front, align);
-    size_t ctx_at = bide__align_up(value_at + size, ctx->align);
-    size_t block_align = bide__max_size(bide__max_size(align, ctx->align), _Alignof(bide__step));
-    char *block = bide__allocate(ctx_at + ctx->size, block_align);
-    if (BIDE__UNLIKELY(!block))
-        return NULL;
-    bide__step *step = (bide__step *)(void *)(block + front) - 1;
+    bide__step *step = NULL;
+    if (BIDE__UNLIKELY(!bide__step_is_small(size, align, ctx->size))) {
+        step = bide__step_allocate_large(front, size, align, ctx);
+        if (!step)
+            return NULL;
+    } else {
+        char *block = bide__allocate(front + BIDE__SMALL_VALUE, _Alignof(bide__step));
+        if (BIDE__UNLIKELY(!block))
+            return NULL;
+        step = (bide__step *)(void *)(block + front) - 1;
+        step->ctx = ctx->pointer;
+        step->value = block + front;
+        step->bytes = 0;
+    }
     atomic_init(&step->next, NULL);
-    step->ctx = ctx->size ? memcpy(block + ctx_at, ctx->pointer, ctx->size) : ctx->pointer;
     step->release = ctx->release;
     step->request = NULL;
-    step->value = block + value_at;
     step->size = (uint32_t)size;
-    step->bytes = (uint32_t)(ctx_at + ctx->size);
-    step->flags = 0;
     step->align_log2 = (uint8_t)__builtin_ctzl(align);
-    step->block_log2 = (uint8_t)__builtin_ctzl(block_align);
     return step;
 }
 
-/* The step that `spec` describes, to follow `last`, or NULL without memory. */
-static inline bide__step *bide__step_new(const bide__step_spec *spec, const bide__step *last)
+/* Frees what bide__step_allocate gave for the same `front`. */
+static BIDE__ALWAYS_INLINE void bide__step_free(bide__step *step, size_t front)
 {
-    const bide__step_type *type =
-        spec->flags & (BIDE__STEP_ENSURE | BIDE__STEP_VIA) ? NULL : spec->what.type;
-    bide__step *step = bide__step_allocate(sizeof *step, type ? type->size : last->size,
-                                           type ? type->align : bide__step_align(last), &spec->ctx);
+    void *block = (char *)(step + 1) - front;
+    if (BIDE__UNLIKELY(step->bytes))
+        bide__free(block, step->bytes, (size_t)1 << step->block_log2);
+    else
+        bide__free(block, front + BIDE__SMALL_VALUE, _Alignof(bide__step));
+}
+
+/* The step that `spec` describes, to follow `last`, or NULL without memory. */
+static BIDE__ALWAYS_INLINE bide__step *bide__step_new(const bide__step_spec *spec,
+                                                      const bide__step *last)
+{
+    unsigned flags = spec->flags;
+    const bide__step_type *type = spec->what.type;
+    bide__step *step =
+        BIDE__UNLIKELY(flags & BIDE__STEP_ENSURE)
+            ? bide__step_allocate(sizeof *step, last->size, bide__step_align(last), &spec->ctx)
+            : bide__step_allocate(sizeof *step, type->size, type->align, &spec->ctx);
     if (BIDE__UNLIKELY(!step))
         return NULL;
     memcpy(&step->type, &spec->what, sizeof spec->what);
-    step->domain = spec->domain;
-    step->code = spec->code;
-    step->flags = (uint8_t)(spec->flags | (type ? type->flags : 0));
+    step->flags = (uint8_t)flags;
+    if (BIDE__UNLIKELY(flags & BIDE__STEP_DOMAIN)) {
+        step->domain = spec->domain;
+        step->code = spec->code;
+    }
     return step;
 }
 
 /* Runs the cleanups of a step that could not be added. */
-static inline void bide__step_refuse(const bide__step_spec *spec)
+void bide__step_refuse(const bide__step_spec *spec);
+
+static inline bool bide__step_holds_anything(const bide__step *step)
 {
-    if (spec->flags & BIDE__STEP_ENSURE)
-        bide__destroy_value(spec->ctx.pointer, spec->what.cleanup);
-    bide__destroy_value(spec->ctx.pointer, spec->ctx.release);
+    return step->release || step->request;
 }
 
 /* Lets go of the context and the request. Doing so again is harmless. */
-static inline void bide__step_release(bide__step *step)
-{
-    if (step->release) {
-        bide__destructor release = step->release;
-        step->release = NULL;
-        bide__destroy_value(step->ctx, release);
-    }
-    if (BIDE__UNLIKELY(step->request))
-        bide_request_drop(bide_move(step->request));
-}
+void bide__step_release(bide__step *step);
+
+/* For a dump: what comes next, if `step` does. NULL is the end of the chain. */
+const char *bide__step_name(const bide__step *step);
 
 /* Whether the step has a function to call for this input. */
 static inline bool bide__step_wants(const bide__step *step, const bide_result *input)

@@ -12,7 +12,7 @@ static void free_chain(bide__cell *cell)
     bide__chain *chain = (bide__chain *)cell;
     if (BIDE__UNLIKELY(chain->interrupt))
         bide_error_drop(chain->interrupt);
-    if (chain->loop)
+    if (BIDE__UNLIKELY(chain->loop))
         bide__executor_release(chain->loop);
     bide__executor_release(cell->executor);
     bide__lock_retire(&chain->lock);
@@ -35,76 +35,37 @@ const bide__cell_vtable bide__chain_vtable = {{BIDE__CELL_FUTURE, .describe = de
                                               .raise = bide__chain_raise,
                                               .earlier_loop = earlier_loop_of};
 
-/* Takes a count on the executor, and counts one more task there. */
-static inline void enlist(bide_executor *executor)
-{
-    if (executor->immortal)
-        return;
-    bide__executor_retain(executor);
-    bide__executor_tick(executor, BIDE__SPAWNED);
-    if (executor->ops->expect)
-        executor->ops->expect(executor);
-}
-
-/* A count on the loop that `before` needs, if a chain that goes on to `executor` must remember it.
- */
-static inline bide_executor *loop_to_remember(const bide__cell *before, bide_executor *executor)
-{
-    bide_executor *loop = before && !executor->ops->claim ? bide__cell_loop(before) : NULL;
-    if (loop)
-        bide__executor_retain(loop);
-    return loop;
-}
-
 /* Makes a record a task on `executor`. `source` may be NULL. */
-static inline void bind_chain(bide__chain *chain, bide_executor *executor, const bide__cell *source)
+static BIDE__ALWAYS_INLINE void bind_chain(bide__chain *chain, bide_executor *executor,
+                                           const bide__cell *source)
 {
     bide__cell_init(&chain->cell, &bide__chain_vtable, BIDE__REF, chain->last->size,
                     bide__step_align(chain->last));
-    chain->cell.executor = chain->executor = executor;
-    chain->loop = loop_to_remember(source, executor);
+    chain->cell.executor = executor;
     chain->outcome = BIDE__FAILED;
     chain->listed = false;
     chain->job.bide__vtable = &bide__chain_job_vtable;
     bide__lock_init(&chain->lock);
     chain->source = NULL;
     chain->interrupt = NULL;
-    enlist(executor);
+
+    chain->loop =
+        source && source->executor && !executor->ops->claim ? bide__cell_loop(source) : NULL;
+    if (chain->loop)
+        bide__executor_retain(chain->loop);
+    if (executor->immortal)
+        return;
+    bide__executor_retain(executor);
+    bide__executor_tick(executor, BIDE__SPAWNED);
+    bide__executor_recount(executor);
 }
 
-static BIDE__COLD void *without_memory(bide_future *input)
-{
-    bide__drop_because(input, &bide__no_memory);
-    return &bide__no_memory_future;
-}
-
-/* Starts a chain on `source`, with the step `spec` unless that is NULL. */
-static inline void *start_chain(bide__cell *source, bide_executor *executor,
-                                const bide__step_spec *spec)
-{
-    bide__chain *chain = bide__chain_new(source->size, bide__cell_align(source));
-    if (chain && spec) {
-        chain->last = bide__step_new(spec, &chain->head);
-        if (chain->last) {
-            chain->last->request = bide__request_inherit();
-            atomic_init(&chain->head.next, chain->last);
-        } else {
-            bide__chain_free(bide_move(chain));
-        }
-    }
-    if (BIDE__UNLIKELY(!chain))
-        return without_memory(&source->base);
-    bind_chain(chain, executor, source);
-    bide__chain_wait(chain, source, true);
-    return chain;
-}
-
-static void *bind_deferred(bide__chain *chain, bide_executor *executor)
+static BIDE__NOINLINE void *bind_deferred(bide__chain *chain, bide_executor *executor)
 {
     /* Relaxed: no other thread knows of the steps yet. */
-    if (BIDE__UNLIKELY(*bide__request_slot()))
-        for (bide__step *step = chain->current;
-             (step = atomic_load_explicit(&step->next, memory_order_relaxed));)
+    if (*bide__request_slot())
+        for (bide__step *step = chain->current; step;
+             step = atomic_load_explicit(&step->next, memory_order_relaxed))
             step->request = bide__request_inherit();
     bide_future *future = chain->cell.future;
     bind_chain(chain, executor, future ? bide__source_of(future) : NULL);
@@ -115,13 +76,108 @@ static void *bind_deferred(bide__chain *chain, bide_executor *executor)
     return chain;
 }
 
-/* The chain behind `cell` if it takes more steps, as far as one can tell without trying. One that
- * was interrupted takes none, since the interrupt is not meant for them. */
-static inline bide__chain *open_chain(bide__cell *cell)
+void *bide_detail_via(bide_future *handle, bide_executor *executor, size_t size, size_t align)
 {
-    return bide__state_load(&cell->state) & (BIDE__RESULT | BIDE__ABORT | BIDE__CHAIN_RAISED)
-               ? NULL
-               : bide__chain_of(&cell->base);
+    handle = bide__adopt(handle);
+    bide__cell *source = bide__source_of(handle);
+    if (BIDE__UNLIKELY(!executor || !source))
+        return executor && bide__deferred_of(handle)
+                   ? bind_deferred((bide__chain *)handle, executor)
+                   : bide_detail_spawn(executor, handle, size, align);
+    if (source->executor == executor)
+        return handle;
+    bide__chain *chain = bide__chain_new(size, align);
+    if (BIDE__UNLIKELY(!chain))
+        return bide__without_memory(handle);
+    bind_chain(chain, executor, source);
+    bide__chain_wait(chain, source, true);
+    return chain;
+}
+
+/* Steps and vias that are put together as deferred ones, and start once all have their memory.
+ * Otherwise a cleanup that was refused could run beside the step that it cleans up after. */
+struct draft {
+    bide_future *handle;
+    size_t size, align;
+    bool is_task;
+    bide_executor *executor; /* of the next step; NULL for a future, and for a task that failed */
+
+    /* The records to bind, each the source of the next. */
+    size_t count;
+    struct leg {
+        bide__chain *chain;
+        bide_executor *executor;
+    } legs[1 + BIDE__MAX_WORDS];
+};
+
+/* Takes the handle that a call has made of the draft's. */
+static void update_draft(struct draft *draft, bide_future *handle)
+{
+    bide__chain *chain = bide__deferred_of(handle);
+    draft->handle = handle;
+    if (!chain) {
+        draft->executor = NULL;
+        draft->count = 0;
+    } else if (draft->executor && (!draft->count || draft->legs[draft->count - 1].chain != chain)) {
+        draft->legs[draft->count++] = (struct leg){chain, draft->executor};
+    }
+}
+
+static void draft_via(struct draft *draft, bide_executor *executor)
+{
+    if (executor && executor == draft->executor)
+        return;
+    bide_future *handle = draft->handle;
+    if (!executor)
+        handle = bide_detail_spawn(NULL, handle, draft->size, draft->align);
+    else if (draft->is_task || !bide__deferred_of(handle))
+        handle = bide__deferred_new(handle, draft->size, draft->align);
+    draft->is_task = true;
+    draft->executor = executor;
+    update_draft(draft, handle);
+}
+
+static void draft_step(struct draft *draft, const bide__step_spec *spec)
+{
+    if (draft->is_task && !draft->executor)
+        bide__step_refuse(spec);
+    else
+        update_draft(draft, bide_detail_defer(draft->handle, draft->size, draft->align, spec));
+    if (!(spec->flags & BIDE__STEP_ENSURE)) {
+        draft->size = spec->what.type->size;
+        draft->align = spec->what.type->align;
+    }
+}
+
+void *bide_detail_chain(bide_future *handle, size_t size, size_t align, bool is_task,
+                        const bide__step_spec *specs, size_t count)
+{
+    const bide__cell *cell = is_task ? bide__cell_of(handle) : NULL;
+    struct draft draft; /* not zeroed: the legs are large */
+    draft.handle = bide__adopt(handle);
+    draft.size = size;
+    draft.align = align;
+    draft.is_task = is_task;
+    draft.executor = cell ? cell->executor : NULL;
+    draft.count = 0;
+    for (const bide__step_spec *spec = specs; spec < specs + count; spec++) {
+        if (spec->flags & BIDE__STEP_VIA)
+            draft_via(&draft, spec->what.executor);
+        else
+            draft_step(&draft, spec);
+    }
+    for (size_t i = 0; i < draft.count; i++)
+        bind_deferred(draft.legs[i].chain, draft.legs[i].executor);
+    return draft.handle;
+}
+
+/* The chain behind a handle if it takes more steps, as far as one can tell without trying. One that
+ * was interrupted takes none, since the interrupt is not meant for them. */
+static inline bide__chain *open_chain(bide_future *task)
+{
+    enum { CLOSED = BIDE__RESULT | BIDE__CLAIMED | BIDE__ABORT | BIDE__CHAIN_RAISED };
+    bide__chain *chain = task ? bide__chain_of(task) : NULL;
+    return chain && !(bide__state_load(&chain->cell.state) & CLOSED) ? chain : NULL;
 }
 
 /* Returns false if the runner has ended the chain first. */
@@ -134,103 +190,38 @@ static inline bool append_step(bide__chain *chain, bide__step *step)
                                                  memory_order_release, memory_order_relaxed))
         return false;
     chain->last = step;
+    bide__cell_set_layout(&chain->cell, step->size, bide__step_align(step));
     return true;
 }
 
-/* Moves the later steps of an open chain to `executor`. Returns false if it could not. */
-static bool append_via(bide__chain *chain, bide_executor *executor)
+/* Gives the step a record of its own. `unused` is one that was made for it in vain, or NULL. */
+static BIDE__NOINLINE void *then_anew(bide_future *task, const bide__step_spec *spec,
+                                      bide__step *unused)
 {
-    bide__step_spec spec = {{.executor = executor}, BIDE__STEP_VIA, .ctx.align = 1};
-    bide__step *step = bide__step_new(&spec, chain->last);
-    if (!step)
-        return false;
-    /* Before the step is added: it takes over the cell's count on the executor that it leaves. */
-    bide_executor *loop = loop_to_remember(&chain->cell, executor);
-    enlist(executor);
-    bool added = append_step(chain, step);
-    if (added) {
-        chain->cell.executor = executor;
-        bide_executor *earlier = chain->loop;
-        chain->loop = loop;
-        loop = earlier;
-    } else {
-        bide__step_free(step);
-        if (!executor->immortal)
-            bide__executor_tick(executor, BIDE__FINISHED);
-        bide__executor_release(executor);
+    if (unused) {
+        bide_request_drop(unused->request);
+        bide__step_free(unused, sizeof *unused);
     }
-    if (loop)
-        bide__executor_release(loop);
-    return added;
+    const bide__cell *cell = bide__cell_of(task);
+    return bide_detail_chain(task, cell ? cell->size : 0, cell ? bide__cell_align(cell) : 1, true,
+                             spec, 1);
 }
 
-void *bide_detail_via(bide_future *handle, bide_executor *executor, size_t size, size_t align)
+static BIDE__COLD void *refuse_then(bide_future *task, const bide__step_spec *spec)
 {
-    handle = bide__adopt(handle);
-    bide__cell *cell = bide__source_of(handle);
-    if (executor && bide__deferred_of(handle))
-        return bind_deferred((bide__chain *)handle, executor);
-    /* A task that could not start has no room for a value. */
-    if (!executor || !cell || cell->size != size)
-        return bide_detail_spawn(executor, handle, size, align);
-    if (cell->executor == executor)
-        return handle;
-    bide__chain *chain = open_chain(cell);
-    return chain && append_via(chain, executor) ? handle : start_chain(cell, executor, NULL);
-}
-
-/* bide_detail_then for all but a chain that takes the step. */
-static __attribute__((__noinline__)) void *then_anew(bide_future *task, const bide__step_spec *spec)
-{
-    bide__cell *cell = bide__cell_of(task);
-    bide_executor *executor = cell ? cell->executor : NULL;
-    /* Awaiting a handle whose result is gone says what is wrong with it. */
-    if (executor && !bide__source_of(task))
-        task = bide_detail_spawn(executor, task, cell->size, bide__cell_align(cell));
-    if (executor && !bide__handle_error(task))
-        task = start_chain((bide__cell *)task, executor, spec);
-    if (!executor || bide__handle_error(task))
-        bide__step_refuse(spec);
+    task = bide__without_memory(task);
+    bide__step_refuse(spec);
     return task;
 }
 
 void *bide_detail_then(bide_future *task, const bide__step_spec *spec)
 {
-    task = bide__adopt(task);
-    bide__chain *chain = bide__chain_of(task);
-    if (BIDE__UNLIKELY(!chain || !bide__source_of(task) || !open_chain(&chain->cell)))
-        return then_anew(task, spec);
+    bide__chain *chain = open_chain(task);
+    if (BIDE__UNLIKELY(!chain))
+        return then_anew(task, spec, NULL);
     bide__step *step = bide__step_new(spec, chain->last);
-    if (BIDE__UNLIKELY(!step)) {
-        task = without_memory(task);
-        bide__step_refuse(spec);
-        return task;
-    }
+    if (BIDE__UNLIKELY(!step))
+        return refuse_then(task, spec);
     step->request = bide__request_inherit();
-    if (BIDE__UNLIKELY(!append_step(chain, step))) {
-        bide_request_drop(step->request);
-        bide__step_free(step);
-        return then_anew(task, spec);
-    }
-    bide__cell_set_layout(&chain->cell, step->size, bide__step_align(step));
-    return task;
-}
-
-void *bide_detail_chain(bide_future *handle, size_t size, size_t align, bool is_task,
-                        const bide__step_spec *specs, size_t count)
-{
-    for (const bide__step_spec *spec = specs; spec < specs + count; spec++) {
-        if (spec->flags & BIDE__STEP_VIA) {
-            handle = bide_detail_via(handle, spec->what.executor, size, align);
-            is_task = true;
-            continue;
-        }
-        handle =
-            is_task ? bide_detail_then(handle, spec) : bide_detail_defer(handle, size, align, spec);
-        if (!(spec->flags & BIDE__STEP_ENSURE)) {
-            size = spec->what.type->size;
-            align = spec->what.type->align;
-        }
-    }
-    return handle;
+    return BIDE__LIKELY(append_step(chain, step)) ? task : then_anew(task, spec, step);
 }

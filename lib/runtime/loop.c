@@ -61,7 +61,7 @@ static void post_to_inbox(bide_executor *executor, bide_job *job)
     announce_and_unlock(loop);
 }
 
-static void expect_on_loop(bide_executor *executor)
+static void recount_on_loop(bide_executor *executor)
 {
     bide__loop *loop = (bide__loop *)executor;
     if (bide__here.worker == loop || !bide__loop_has_host(loop))
@@ -203,7 +203,7 @@ static void free_loop(bide_executor *executor)
 bide_executor *bide_loop_new(const bide_loop_options *options)
 {
     static const bide__executor_ops ops = {post_to_inbox,    shut_down_loop,   free_loop,
-                                           bide__loop_claim, bide__loop_drive, expect_on_loop};
+                                           bide__loop_claim, bide__loop_drive, recount_on_loop};
     bide__loop *loop = BIDE__NEW(bide__loop);
     if (!loop) {
         errno = ENOMEM;

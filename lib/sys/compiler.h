@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#define BIDE__LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define BIDE__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define BIDE__COLD __attribute__((__cold__, __noinline__))
 #define BIDE__NOINLINE __attribute__((__noinline__))

@@ -80,7 +80,8 @@ bide_waker bide__cell_discarder(bide__cell *cell)
 void bide__cell_detach(bide__cell *cell)
 {
     if (!(bide__state_load(&cell->state) & BIDE__CLAIMED)) {
-        if (bide__cell_retract(cell) && bide__cell_link(cell, bide__cell_discarder(cell), 0))
+        if (bide__cell_retract(cell) &&
+            bide__cell_link(cell, bide__cell_discarder(cell), BIDE__PROXY))
             return;
         discard_result(cell);
     }

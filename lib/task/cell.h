@@ -8,8 +8,9 @@
  *      '----- 2 attach ---> OnlyCallback ----------------> Done: the producer wakes the callback
  *      '----- 6 link -----> Proxy -----------------------> Done, by arrow 4 or by a collapse
  *
- * Proxy is OnlyCallback for good: the handle has gone to a chain, which is the callback's data. A
- * chain in that state can collapse, by giving its place to another (promise/source.c).
+ * Proxy is OnlyCallback for good: the handle has gone to the callback, which is a chain or, after a
+ * detach, the discarder. A chain that another waits for can then collapse, by giving its place to a
+ * third (promise/source.c).
  *
  * The producer owns the result until it publishes; from then on the holder of the handle does. That
  * holder owns `callback` while BIDE__CALLBACK is clear. While it is set both may read it, and after

@@ -46,7 +46,7 @@ void bide_current_task_dump(FILE *file)
         print_running(&(struct dump){.file = file}, &bide__here);
 }
 
-static bool runs_here(const bide__task *task)
+static bool runs_here(const void *task)
 {
     for (const bide__scope *scope = &bide__here; scope; scope = scope->outer)
         if (scope->job == task)
@@ -67,20 +67,38 @@ static void print_listed(struct dump *dump, bide__task *task, uint32_t run)
     }
 }
 
-/* The lock is not held while a task is printed, so two bookmarks in the list keep the place and the
- * end. They have no executor; to a shutdown they look like running tasks, and it waits for them. */
+/* A shard's lock is not held while a member is printed, so two bookmarks in the list keep the place
+ * and the end. */
+static void insert_bookmarks(bide__link *list, bide__link *place, bide__link *end)
+{
+    /* Appending to a member puts the link before that member. */
+    bide__list_append(list->next, place);
+    bide__list_append(list, end);
+}
+
+/* Moves `place` past the next member, and returns that. At the end it removes both bookmarks. */
+static bide__link *advance_bookmark(bide__link *place, bide__link *end)
+{
+    bide__link *member = place->next;
+    bide__unlink(place);
+    if (member == end) {
+        bide__unlink(end);
+        return NULL;
+    }
+    bide__list_append(member->next, place);
+    return member;
+}
+
+/* The bookmarks have no executor; to a shutdown they look like running tasks, and it waits for
+ * them. */
 static void print_shard(struct dump *dump, bide__roster_shard *shard)
 {
     bide__task place = {.cell.state = BIDE__RUNNING};
     bide__task end = {.cell.state = BIDE__RUNNING};
     pthread_mutex_lock(&shard->lock);
-    /* Appending to a member puts the link before that member. */
-    bide__list_append(shard->tasks.next, &place.link);
-    bide__list_append(&shard->tasks, &end.link);
-    while (place.link.next != &end.link) {
-        bide__task *task = BIDE__OWNER(place.link.next, bide__task, link);
-        bide__unlink(&place.link);
-        bide__list_append(task->link.next, &place.link);
+    insert_bookmarks(&shard->tasks, &place.link, &end.link);
+    for (bide__link *link = NULL; (link = advance_bookmark(&place.link, &end.link));) {
+        bide__task *task = BIDE__OWNER(link, bide__task, link);
         if (!task->cell.executor)
             continue;
         uint32_t run = bide__run_state_claim(&task->cell.state);
@@ -88,11 +106,33 @@ static void print_shard(struct dump *dump, bide__roster_shard *shard)
         print_listed(dump, task, run);
         pthread_mutex_lock(&shard->lock);
     }
-    bide__unlink(&place.link);
-    bide__unlink(&end.link);
     pthread_mutex_unlock(&shard->lock);
     BIDE__FORGET(&place.cell.state);
     BIDE__FORGET(&end.cell.state);
+}
+
+static void print_guests(struct dump *dump, bide__roster_shard *shard)
+{
+    bide__roster_guest place = {0};
+    bide__roster_guest end = {0};
+    pthread_mutex_lock(&shard->lock);
+    insert_bookmarks(&shard->guests, &place.link, &end.link);
+    for (bide__link *link = NULL; (link = advance_bookmark(&place.link, &end.link));) {
+        bide__roster_guest guest = *BIDE__OWNER(link, bide__roster_guest, link);
+        if (!guest.cell || runs_here(guest.cell))
+            continue;
+        bide__cell_retain(guest.cell, 1);
+        pthread_mutex_unlock(&shard->lock);
+        bide__cleanup_begin();
+        flockfile(dump->file);
+        guest.ops->print(guest.cell, dump->file);
+        funlockfile(dump->file);
+        bide__cleanup_end();
+        dump->printed++;
+        bide__cell_release(guest.cell);
+        pthread_mutex_lock(&shard->lock);
+    }
+    pthread_mutex_unlock(&shard->lock);
 }
 
 size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE *file)
@@ -109,5 +149,7 @@ size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE
     }
     for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
         print_shard(&dump, &executor->roster.shards[i]);
+    for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
+        print_guests(&dump, &executor->roster.shards[i]);
     return dump.printed;
 }

@@ -37,8 +37,8 @@ typedef struct bide__executor_ops {
     bool (*claim)(bide_executor *executor, bool adopt);
     void (*drive)(bide_executor *executor, struct bide__cell *cell, bide_duration limit);
 
-    /* Optional. Tells it that a task was counted for which no job is coming yet. */
-    void (*expect)(bide_executor *executor);
+    /* Optional. Tells it that its live tasks have changed, with no job to show for that. */
+    void (*recount)(bide_executor *executor);
 } bide__executor_ops;
 
 typedef enum bide__counter {
@@ -142,6 +142,12 @@ static inline void bide__executor_tick(bide_executor *executor, bide__counter co
         bide__tick_here(counter);
     else
         atomic_fetch_add_explicit(&executor->shared.of[counter], 1, memory_order_release);
+}
+
+static inline void bide__executor_recount(bide_executor *executor)
+{
+    if (executor->ops->recount)
+        executor->ops->recount(executor);
 }
 
 /* The sum of a counter over all threads. */

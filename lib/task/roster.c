@@ -70,19 +70,22 @@ void bide__roster_remove_guest(bide_executor *executor, bide__roster_guest *gues
 }
 
 /* Returns whether the shard had a guest to cancel. */
-static bool cancel_guest(bide_executor *executor, bide__roster_shard *shard)
+static bool cancel_guest(bide__roster_shard *shard)
 {
     bide__roster_guest guest = {0};
     pthread_mutex_lock(&shard->lock);
-    bide__link *link = bide__list_pop(&shard->guests);
-    if (link) {
+    BIDE__LIST_EACH (link, &shard->guests) {
         guest = *BIDE__OWNER(link, bide__roster_guest, link);
-        bide__cell_retain(guest.cell, 1);
+        if (guest.cell) {
+            bide__unlink(link);
+            bide__cell_retain(guest.cell, 1);
+            break;
+        }
     }
     pthread_mutex_unlock(&shard->lock);
-    if (!link)
+    if (!guest.cell)
         return false;
-    guest.cancel(guest.cell, executor);
+    guest.ops->cancel(guest.cell);
     bide__cell_release(guest.cell);
     return true;
 }
@@ -104,7 +107,7 @@ bool bide__roster_cancel(bide_executor *executor)
         bide__queue_discard(&parked);
     }
     for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
-        while (cancel_guest(executor, &executor->roster.shards[i]))
+        while (cancel_guest(&executor->roster.shards[i]))
             any = true;
     return any;
 }

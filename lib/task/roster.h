@@ -10,16 +10,22 @@
 #include <bide/executor.h>
 
 #include <pthread.h>
+#include <stdio.h>
 
 struct bide__cell;
 struct bide__task;
 
+/* Both are called with a count on the cell and no lock: by the shutdown, and by a dump. */
+typedef struct bide__guest_ops {
+    void (*cancel)(struct bide__cell *cell);
+    void (*print)(struct bide__cell *cell, FILE *file);
+} bide__guest_ops;
+
 /* The entry of a cell that is no task. It must be removed before the cell gets its result. */
 typedef struct bide__roster_guest {
     bide__link link;
-    struct bide__cell *cell;
-    /* Called by the shutdown of `executor`, with a count on the cell and no lock. */
-    void (*cancel)(struct bide__cell *cell, bide_executor *executor);
+    struct bide__cell *cell; /* NULL in a dump's bookmark */
+    const bide__guest_ops *ops;
 } bide__roster_guest;
 
 /* Several lists, so that workers seldom meet at a lock. */

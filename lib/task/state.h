@@ -25,7 +25,7 @@ typedef _Atomic uint32_t bide__state;
 
 #define BIDE__RESULT (1U << 4)   /* the result is there; never cleared */
 #define BIDE__CALLBACK (1U << 5) /* the callback is there */
-#define BIDE__PROXY (1U << 6)    /* the callback is a chain, which has the handle */
+#define BIDE__PROXY (1U << 6)    /* the callback has taken the handle over */
 #define BIDE__CLAIMED (1U << 7)  /* the result goes to a done callback, not to the handle */
 
 /* How it ended. Set together with BIDE__RESULT. */

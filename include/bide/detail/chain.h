@@ -10,6 +10,8 @@
 
 BIDE__BEGIN_DECLS
 
+enum { BIDE__MAX_WORDS = 16 }; /* in one ASYNC_CHAIN */
+
 typedef struct bide__step_ctx {
     void *pointer;
     void (*release)(void *ctx);
@@ -59,24 +61,24 @@ static inline bide__step_ctx bide_detail_ctx_itself(bide__step_ctx ctx)
 BIDE__END_DECLS
 
 // clang-format off
-#define BIDE__CTX(...) \
+#define BIDE__CTX(...)                                              \
     _Generic((__VA_ARGS__), bide__step_ctx: bide_detail_ctx_itself, \
                             default: bide_detail_ctx_borrowed)(__VA_ARGS__)
-#define BIDE__CTX_COPY(pointer, release)                                                        \
-    (BIDE__REQUIRE(sizeof *pointer <= BIDE_MAX_CTX_SIZE, "the context is too large to copy"),   \
-     BIDE__REQUIRE(_Generic(pointer, void *: 0, const void *: 0, default: 1),                   \
-                   "the context to copy needs a type"),                                         \
+#define BIDE__CTX_COPY(pointer, release)                                                      \
+    (BIDE__REQUIRE(sizeof *pointer <= BIDE_MAX_CTX_SIZE, "the context is too large to copy"), \
+     BIDE__REQUIRE(_Generic(pointer, void *: 0, const void *: 0, default: 1),                 \
+                   "the context to copy needs a type"),                                       \
      bide_detail_ctx(pointer, release, BIDE__LAYOUT(__typeof__(*pointer))))
 
 #define BIDE__SPEC(name, flags, domain, code, ...) \
-    {{&name##__step}, flags, (code), (domain), BIDE__CTX(__VA_ARGS__)}
+    {{&name##__step}, name##__flags | (flags), (code), (domain), BIDE__CTX(__VA_ARGS__)}
 #define BIDE__ENSURE_SPEC(function, flags, ...) \
     {{.cleanup = (function)}, BIDE__STEP_ENSURE | (flags), 0, NULL, BIDE__CTX(__VA_ARGS__)}
 
 /* A null pointer to what the step gives, once `input` is known to point to what it takes. */
-#define BIDE__FLOW(input, KIND, name)                                                    \
+#define BIDE__FLOW(input, KIND, name)                                                 \
     (BIDE__REQUIRE(_Generic(input, name##_is_not_a_BIDE_##KIND *: 1, default: 0),     \
-                   "the step " #name " does not take the type that comes before it"),    \
+                   "the step " #name " does not take the type that comes before it"), \
      (name##__gives *)0)
 #define BIDE__GIVES(handle, KIND, name) \
     __typeof__(*BIDE__FLOW((BIDE__VALUE(handle) *)0, KIND, name))
@@ -97,13 +99,17 @@ BIDE__END_DECLS
 /* A word of ASYNC_CHAIN becomes `CLASS, KIND, flags, domain, code, name[, context]`. */
 #define BIDE__WORD_VIA(executor) BIDE__VIA_WORD, ~, ~, ~, ~, executor
 #define BIDE__WORD_THEN(...) BIDE__STEP_WORD, ON_VALUE, 0, NULL, 0, __VA_ARGS__
-#define BIDE__WORD_THEN_INLINE(...) BIDE__STEP_WORD, ON_VALUE, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
+#define BIDE__WORD_THEN_INLINE(...) \
+    BIDE__STEP_WORD, ON_VALUE, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
 #define BIDE__WORD_THEN_ASYNC(...) BIDE__UNWRAP_WORD, ON_VALUE, 0, NULL, 0, __VA_ARGS__
 #define BIDE__WORD_THEN_TRY(...) BIDE__STEP_WORD, ON_TRY, 0, NULL, 0, __VA_ARGS__
-#define BIDE__WORD_THEN_TRY_INLINE(...) BIDE__STEP_WORD, ON_TRY, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
+#define BIDE__WORD_THEN_TRY_INLINE(...) \
+    BIDE__STEP_WORD, ON_TRY, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
 #define BIDE__WORD_CATCH(...) BIDE__STEP_WORD, ON_ERROR, 0, NULL, 0, __VA_ARGS__
-#define BIDE__WORD_CATCH_INLINE(...) BIDE__STEP_WORD, ON_ERROR, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
-#define BIDE__WORD_CATCH_DOMAIN(domain, ...) BIDE__STEP_WORD, ON_ERROR, BIDE__STEP_DOMAIN, domain, 0, __VA_ARGS__
+#define BIDE__WORD_CATCH_INLINE(...) \
+    BIDE__STEP_WORD, ON_ERROR, BIDE__STEP_INLINE, NULL, 0, __VA_ARGS__
+#define BIDE__WORD_CATCH_DOMAIN(domain, ...) \
+    BIDE__STEP_WORD, ON_ERROR, BIDE__STEP_DOMAIN, domain, 0, __VA_ARGS__
 #define BIDE__WORD_CATCH_CODE(domain, code, ...) \
     BIDE__STEP_WORD, ON_ERROR, BIDE__STEP_DOMAIN | BIDE__STEP_CODE, domain, code, __VA_ARGS__
 #define BIDE__WORD_ENSURE(...) BIDE__ENSURE_WORD, ~, 0, ~, ~, __VA_ARGS__
@@ -123,7 +129,7 @@ BIDE__END_DECLS
 #define BIDE__SPEC_OF(word) BIDE__BY_CLASS(_SPEC, ~, BIDE__WORD_##word)
 #define BIDE__VIA_WORD_SPEC(extra, KIND, flags, domain, code, to) \
     {{.executor = (to)}, BIDE__STEP_VIA, 0, NULL, {NULL, NULL, 0, 1}}
-#define BIDE__STEP_WORD_SPEC(extra, KIND, flags, domain, code, ...) \
+#define BIDE__STEP_WORD_SPEC(extra, KIND, flags, domain, code, ...)           \
     BIDE__APPLY(BIDE__SPEC, BIDE__FIRST(__VA_ARGS__, ~), flags, domain, code, \
                 BIDE__CTX_IN(__VA_ARGS__))
 #define BIDE__UNWRAP_WORD_SPEC BIDE__STEP_WORD_SPEC
@@ -136,9 +142,9 @@ BIDE__END_DECLS
 #define BIDE__ENSURE_WORD_FLOW(input, ...) input
 #define BIDE__STEP_WORD_FLOW(input, KIND, flags, domain, code, ...) \
     BIDE__APPLY(BIDE__FLOW, input, KIND, BIDE__FIRST(__VA_ARGS__, ~))
-#define BIDE__UNWRAP_WORD_FLOW(input, KIND, flags, domain, code, ...)                          \
-    (BIDE__REQUIRE(BIDE__PASTE(BIDE__FIRST(__VA_ARGS__, ~), __flags) & BIDE__STEP_ASYNC,  \
-                   "THEN_ASYNC needs a step that returns a future"),                      \
+#define BIDE__UNWRAP_WORD_FLOW(input, KIND, flags, domain, code, ...)                    \
+    (BIDE__REQUIRE(BIDE__PASTE(BIDE__FIRST(__VA_ARGS__, ~), __flags) & BIDE__STEP_ASYNC, \
+                   "THEN_ASYNC needs a step that returns a future"),                     \
      BIDE__STEP_WORD_FLOW(input, KIND, flags, domain, code, __VA_ARGS__))
 
 /* Whether there is a task after a word. */
@@ -149,15 +155,15 @@ BIDE__END_DECLS
 #define BIDE__ENSURE_WORD_BOUND(before, ...) before
 
 #define BIDE__IS_TASK(handle) (BIDE__KIND(handle) == BIDE__KIND_TASK)
-#define BIDE__CHAIN_TYPE(bound, T) \
+#define BIDE__CHAIN_TYPE(bound, T)                                                \
     __typeof__(_Generic((char (*)[1 + (bound)])0, char (*)[1]: (BIDE_FUTURE(T))0, \
                                                   default: (BIDE_TASK(T))0))
-#define BIDE__CHAIN(handle, ...)                                                                \
-    ((BIDE__CHAIN_TYPE(BIDE__FOLD(BIDE__BOUND_OF, BIDE__IS_TASK(handle), __VA_ARGS__),          \
-        __typeof__(*BIDE__FOLD(BIDE__FLOW_OF, (BIDE__VALUE(handle) *)0, __VA_ARGS__))))         \
-     bide_detail_chain(BIDE__AS_FUTURE(handle), BIDE__LAYOUT(BIDE__VALUE(handle)),              \
-                       BIDE__IS_TASK(handle),                                                   \
-                       (bide__step_spec[]){BIDE__MAP(BIDE__SPEC_OF, __VA_ARGS__)},              \
+#define BIDE__CHAIN(handle, ...)                                                        \
+    ((BIDE__CHAIN_TYPE(BIDE__FOLD(BIDE__BOUND_OF, BIDE__IS_TASK(handle), __VA_ARGS__),  \
+        __typeof__(*BIDE__FOLD(BIDE__FLOW_OF, (BIDE__VALUE(handle) *)0, __VA_ARGS__)))) \
+     bide_detail_chain(BIDE__AS_FUTURE(handle), BIDE__LAYOUT(BIDE__VALUE(handle)),      \
+                       BIDE__IS_TASK(handle),                                           \
+                       (bide__step_spec[]){BIDE__MAP(BIDE__SPEC_OF, __VA_ARGS__)},      \
                        BIDE__COUNT(__VA_ARGS__)))
 
 /* `m(m(first, a), b)` and so on, for 1 to 16 arguments after `first`. */

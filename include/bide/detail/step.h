@@ -27,7 +27,6 @@ typedef struct bide__step_type {
     bide_error *(*call)(bide_result *in, void *out, void *ctx);
     void (*destroy)(void *value);
     size_t size, align;
-    unsigned flags;
 } bide__step_type;
 
 // clang-format off
@@ -35,10 +34,12 @@ typedef struct bide__step_type {
     _Static_assert(BIDE__SAME_TYPE(T, destructor##_is_not_a_BIDE_DESTRUCTOR), \
                    "the destructor is for another type")
 
-#define BIDE__STEP_TYPES(KIND, Out, name, In, async)                                      \
-    typedef BIDE__USE_bide_unit_NOT_void(In) name##_is_not_a_BIDE_##KIND;              \
-    typedef BIDE__USE_bide_unit_NOT_void(Out) name##__gives;                              \
+#define BIDE__STEP_TYPES(KIND, Out, name, In, async)                                           \
+    _Static_assert(!BIDE__SAME_TYPE(Out, void), "use bide_unit, not void");                    \
+    _Static_assert(!BIDE__SAME_TYPE(In, void), "use bide_unit, not void");                     \
     _Static_assert(sizeof(Out) <= BIDE_MAX_VALUE_SIZE, "a value must be smaller than 64 MiB"); \
+    typedef BIDE__USE_bide_unit_NOT_void(In) name##_is_not_a_BIDE_##KIND;                      \
+    typedef BIDE__USE_bide_unit_NOT_void(Out) name##__gives;                                   \
     enum { name##__flags = BIDE__STEP_##KIND | (async) }
 
 #define BIDE__STEP_THUNK(name) \
@@ -46,48 +47,48 @@ typedef struct bide__step_type {
 
 #define BIDE__STEP_TYPE(name, destroy)                       \
     BIDE__UNUSED static const bide__step_type name##__step = \
-        {#name, name##__call, destroy, BIDE__LAYOUT(name##__gives), name##__flags}
+        {#name, name##__call, destroy, BIDE__LAYOUT(name##__gives)}
 
 /* `parameter` declares the function's input, and `argument` makes that from `bide__in`. */
-#define BIDE__PLAIN_STEP(name, parameter, argument, destroy)                        \
-    static bide_error *name(parameter, name##__gives *out, void *ctx);              \
-    BIDE__STEP_THUNK(name)                                                          \
-    {                                                                               \
-        return name(argument, (name##__gives *)bide__out, bide__ctx);               \
-    }                                                                               \
-    BIDE__STEP_TYPE(name, destroy);                                                 \
+#define BIDE__PLAIN_STEP(name, parameter, argument, destroy)                         \
+    static bide_error *name(parameter, name##__gives *out, void *ctx);               \
+    BIDE__STEP_THUNK(name)                                                           \
+    {                                                                                \
+        return name(argument, (name##__gives *)bide__out, bide__ctx);                \
+    }                                                                                \
+    BIDE__STEP_TYPE(name, destroy);                                                  \
     static bide_error *name(BIDE__UNUSED parameter, BIDE__UNUSED name##__gives *out, \
                             BIDE__UNUSED void *ctx)
 
-#define BIDE__ASYNC_STEP(name, parameter, argument)                                         \
-    static BIDE_FUTURE(name##__gives) name(parameter, void *ctx);                           \
-    BIDE__STEP_THUNK(name)                                                                  \
-    {                                                                                       \
-        *(struct bide_future **)bide__out = BIDE__AS_FUTURE(name(argument, bide__ctx));     \
-        return NULL;                                                                        \
-    }                                                                                       \
-    BIDE__STEP_TYPE(name, NULL);                                                            \
+#define BIDE__ASYNC_STEP(name, parameter, argument)                                     \
+    static BIDE_FUTURE(name##__gives) name(parameter, void *ctx);                       \
+    BIDE__STEP_THUNK(name)                                                              \
+    {                                                                                   \
+        *(struct bide_future **)bide__out = BIDE__AS_FUTURE(name(argument, bide__ctx)); \
+        return NULL;                                                                    \
+    }                                                                                   \
+    BIDE__STEP_TYPE(name, NULL);                                                        \
     static BIDE_FUTURE(name##__gives) name(BIDE__UNUSED parameter, BIDE__UNUSED void *ctx)
 
 #define BIDE__STEP_INPUT(In) *(__typeof__(In) *)bide__in->bide__place
 
 #define BIDE__ON_VALUE(Out, name, In, v, destroy) \
-    BIDE__STEP_TYPES(ON_VALUE, Out, name, In, 0);    \
+    BIDE__STEP_TYPES(ON_VALUE, Out, name, In, 0); \
     BIDE__PLAIN_STEP(name, __typeof__(In) v, BIDE__STEP_INPUT(In), destroy)
-#define BIDE__ON_ERROR(T, name, destroy)    \
+#define BIDE__ON_ERROR(T, name, destroy)       \
     BIDE__STEP_TYPES(ON_ERROR, T, name, T, 0); \
     BIDE__PLAIN_STEP(name, const bide_error *error, bide__in->bide__error, destroy)
 #define BIDE__ON_TRY(Out, name, In, result, destroy) \
-    BIDE__STEP_TYPES(ON_TRY, Out, name, In, 0);         \
+    BIDE__STEP_TYPES(ON_TRY, Out, name, In, 0);      \
     BIDE__PLAIN_STEP(name, bide_result *result, bide__in, destroy)
 
-#define BIDE__ON_VALUE_ASYNC(Out, name, In, v)                \
+#define BIDE__ON_VALUE_ASYNC(Out, name, In, v)                   \
     BIDE__STEP_TYPES(ON_VALUE, Out, name, In, BIDE__STEP_ASYNC); \
     BIDE__ASYNC_STEP(name, __typeof__(In) v, BIDE__STEP_INPUT(In))
-#define BIDE__ON_ERROR_ASYNC(T, name)                      \
+#define BIDE__ON_ERROR_ASYNC(T, name)                         \
     BIDE__STEP_TYPES(ON_ERROR, T, name, T, BIDE__STEP_ASYNC); \
     BIDE__ASYNC_STEP(name, const bide_error *error, bide__in->bide__error)
-#define BIDE__ON_TRY_ASYNC(Out, name, In, result)           \
+#define BIDE__ON_TRY_ASYNC(Out, name, In, result)              \
     BIDE__STEP_TYPES(ON_TRY, Out, name, In, BIDE__STEP_ASYNC); \
     BIDE__ASYNC_STEP(name, bide_result *result, bide__in)
 // clang-format on
