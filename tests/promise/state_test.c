@@ -1,6 +1,5 @@
 /* The states of a promise. Each test is named for its order of events. */
-#include "support/tasks.h"
-#include "support/token.h"
+#include "promise/steps.h"
 
 BIDE_ON_VALUE(int, twice, int, v)
 {
