@@ -1,7 +1,7 @@
 #include "io/operation.h"
 
 /* Outcomes inside this file, below those of operation.h. */
-enum { CLOSED = -4, BUSY = -5, NEEDS_ROOM = -6, SHUT_DOWN = -7, NO_ROOM = -8 };
+enum { NEEDS_ROOM = -7, SHUT_DOWN = -8, NO_ROOM = -9 };
 
 static const bide__operation_kind *kind_of(const bide__operation *self)
 {
@@ -40,43 +40,14 @@ static int find_home(bide__source *source, bide__driver *driver, bide__departure
     return outcome;
 }
 
-/* Takes the claim, and makes the system call unless it is known to be in vain. */
-static int try(bide__operation *self, const bide__operation_kind *kind, bide__driver *driver)
-{
-    bide__source *source = self->source;
-    if (source->fd < 0)
-        return CLOSED;
-    if (!self->has_begun && !kind->is_shared) {
-        if (source->claimed & kind->direction)
-            return BUSY;
-        source->claimed |= kind->direction;
-    }
-    self->has_begun = true;
-
-    unsigned hopes = kind->direction == BIDE__CAN_READ
-                         ? BIDE__CAN_READ | BIDE__IRREGULAR | BIDE__BUFFERED
-                         : BIDE__CAN_WRITE;
-    /* What another reactor knows may be stale: nobody need be running it. */
-    if (!(source->state & hopes) && source->home == driver)
-        return EAGAIN;
-    int outcome = kind->try(self, source->fd);
-    return outcome == EINTR ? BIDE__MORE : outcome;
-}
-
 /* Joins the waiters, and takes `*waker` if that succeeds. */
-static int park(bide__operation *self, unsigned direction, bide__driver *driver, bide_waker *waker,
+static int park(bide__operation *self, unsigned direction, bide_waker *waker,
                 bide__departure *departure)
 {
-    bide__source *source = self->source;
-    source->state &= ~direction;
-    int outcome = find_home(source, driver, departure);
+    int outcome = find_home(self->source, bide__here.driver, departure);
     if (outcome != 0)
         return outcome;
-    self->driver = driver;
-    self->waiter.waker = bide_waker_take(waker);
-    bide__list_append(direction == BIDE__CAN_READ ? &source->readers : &source->writers,
-                      &self->waiter.link);
-    bide__reactor_want(source->home->reactor, source->fd, direction);
+    bide__operation_enlist(self, direction, bide_waker_take(waker));
     return BIDE__WAITING;
 }
 
@@ -84,9 +55,7 @@ static int park(bide__operation *self, unsigned direction, bide__driver *driver,
 static void end_and_unlock(bide__operation *self, const bide__operation_kind *kind)
 {
     bide__source *source = self->source;
-    if (self->has_begun && !kind->is_shared)
-        source->claimed &= ~kind->direction;
-    self->has_begun = false;
+    bide__operation_unclaim(self, kind);
     bool has_guest = source->state & BIDE__HAS_GUEST;
     source->state &= ~(unsigned)BIDE__HAS_GUEST;
     pthread_mutex_unlock(&source->lock);
@@ -116,10 +85,12 @@ bide_status bide__operation_fail(bide__operation *self, bide_result *out, bide_c
 static BIDE__COLD int fail(bide__operation *self, bide_result *out, int outcome)
 {
     bide__operation_end(self);
-    if (outcome == CLOSED)
+    if (outcome == BIDE__IS_CLOSED)
         bide__operation_fail(self, out, BIDE_ERR_CLOSED, "it was closed");
-    else if (outcome == BUSY)
+    else if (outcome == BIDE__IS_CLAIMED)
         bide__operation_fail(self, out, BIDE_ERR_BUSY, "another future is doing so");
+    else if (outcome == BIDE__HAS_NO_REACTOR)
+        bide_result_set_error(out, bide__no_reactor());
     else if (outcome == SHUT_DOWN)
         bide_result_set_error(out, &bide__shutdown);
     else if (outcome == NO_ROOM)
@@ -127,29 +98,20 @@ static BIDE__COLD int fail(bide__operation *self, bide_result *out, int outcome)
     else
         bide_result_set_error(
             out, bide_error_from_errno(outcome, "%s %s", kind_of(self)->verb, self->source->name));
-    return BIDE__FAILED;
+    return BIDE__HAS_FAILED;
 }
 
-int bide__operation_poll(bide__operation *self, bide_context *cx, bide_result *out)
+int bide__operation_settle(bide__operation *self, int outcome, bide_waker waker, bide_result *out)
 {
-    bide__driver *driver = bide__here.driver;
-    if (BIDE__UNLIKELY(!driver)) {
-        bide__operation_end(self);
-        bide_result_set_error(out, bide__no_reactor());
-        return BIDE__FAILED;
-    }
     const bide__operation_kind *kind = kind_of(self);
     bide__source *source = self->source;
     bide__departure departure = {.home = NULL};
-    /* Cloned ahead, since that may not happen under the lock. A task's own waker makes it cheap. */
-    bide_waker waker = bide_waker_clone(cx->waker);
-
-    pthread_mutex_lock(&source->lock);
     bide_waker earlier = bide__io_waiter_leave(&self->waiter);
     int fd = source->fd;
-    int outcome = try(self, kind, driver);
+    if (outcome == EINTR)
+        outcome = BIDE__MORE;
     if (outcome == EAGAIN)
-        outcome = park(self, kind->direction, driver, &waker, &departure);
+        outcome = park(self, kind->direction, &waker, &departure);
     if (outcome == BIDE__DONE)
         end_and_unlock(self, kind);
     else
@@ -160,10 +122,27 @@ int bide__operation_poll(bide__operation *self, bide_context *cx, bide_result *o
     if (BIDE__UNLIKELY(departure.home))
         bide__source_finish_move(&departure);
     if (BIDE__UNLIKELY(outcome == NEEDS_ROOM))
-        outcome = bide__reactor_reserve(driver->reactor, fd) ? BIDE__MORE : NO_ROOM;
+        outcome = bide__reactor_reserve(bide__here.driver->reactor, fd) ? BIDE__MORE : NO_ROOM;
     if (outcome == BIDE__DONE || outcome == BIDE__MORE || outcome == BIDE__WAITING)
         return outcome;
     return fail(self, out, outcome);
+}
+
+int bide__operation_poll(bide__operation *self, bide_context *cx, bide_result *out)
+{
+    /* Cloned ahead, since user code may not run under the lock. */
+    bide_waker waker = bide_waker_clone(cx->waker);
+    pthread_mutex_lock(&self->source->lock);
+    return bide__operation_settle(self, bide__operation_try(self, kind_of(self)), waker, out);
+}
+
+int bide__operation_run(bide__operation *self, bide_context *cx, bide_result *out)
+{
+    int step;
+    while ((step = bide__operation_poll(self, cx, out)) == BIDE__MORE)
+        if (!bide__budget_spend(cx))
+            return BIDE__WAITING;
+    return step;
 }
 
 bide_status bide__operation_poll_unit(void *operation, bide_context *cx, bide_result *out)

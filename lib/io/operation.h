@@ -4,6 +4,7 @@
 
 #include "core/future.h"
 #include "io/source.h"
+#include "task/task.h"
 
 #include <errno.h>
 
@@ -19,9 +20,13 @@ typedef struct bide__operation {
 /* How a try went. Anything above 0 is an errno value, and EAGAIN means "wait for an event". */
 enum {
     BIDE__DONE = 0,
-    BIDE__MORE = -1,   /* not finished, but there is no need to wait */
-    BIDE__FAILED = -2, /* from bide__operation_poll only: the result holds the error */
-    BIDE__WAITING = -3 /* likewise: return BIDE_PENDING */
+    BIDE__MORE = -1,       /* not finished, but there is no need to wait */
+    BIDE__HAS_FAILED = -2, /* from bide__operation_poll only: the result holds the error */
+    BIDE__WAITING = -3,    /* likewise: return BIDE_PENDING */
+    /* Why there was no try. */
+    BIDE__IS_CLOSED = -4,
+    BIDE__IS_CLAIMED = -5,
+    BIDE__HAS_NO_REACTOR = -6
 };
 
 typedef struct bide__operation_kind {
@@ -50,21 +55,94 @@ static inline void *bide__operation_new(const bide__operation_kind *kind, void *
     return bide__future_new(&kind->future, initial);
 }
 
-/* Tries once. Returns BIDE__DONE, BIDE__MORE, BIDE__FAILED or BIDE__WAITING. */
+/* With the lock held: takes the claim, and makes the system call unless that would be in vain. */
+static BIDE__ALWAYS_INLINE int bide__operation_try(bide__operation *self,
+                                                   const bide__operation_kind *kind)
+{
+    bide__source *source = self->source;
+    if (BIDE__UNLIKELY(!bide__here.driver))
+        return BIDE__HAS_NO_REACTOR;
+    if (BIDE__UNLIKELY(source->fd < 0))
+        return BIDE__IS_CLOSED;
+    if (!self->has_begun && !kind->is_shared) {
+        if (BIDE__UNLIKELY(source->claimed & kind->direction))
+            return BIDE__IS_CLAIMED;
+        source->claimed |= kind->direction;
+    }
+    self->has_begun = true;
+
+    unsigned hopes = kind->direction == BIDE__CAN_READ
+                         ? BIDE__CAN_READ | BIDE__IRREGULAR | BIDE__BUFFERED
+                         : BIDE__CAN_WRITE;
+    /* What another reactor knows may be stale: nobody need be running it. */
+    if (!(source->state & hopes) && source->home == bide__here.driver)
+        return EAGAIN;
+    return kind->try(self, source->fd);
+}
+
+/* With the lock held. */
+static inline void bide__operation_unclaim(bide__operation *self, const bide__operation_kind *kind)
+{
+    if (self->has_begun && !kind->is_shared)
+        self->source->claimed &= ~kind->direction;
+    self->has_begun = false;
+}
+
+/* With the lock held, for a source that has a home. Takes over `waker`. */
+static inline void bide__operation_enlist(bide__operation *self, unsigned direction,
+                                          bide_waker waker)
+{
+    bide__source *source = self->source;
+    source->state &= ~direction;
+    self->driver = bide__here.driver;
+    self->waiter.waker = waker;
+    bide__list_append(direction == BIDE__CAN_READ ? &source->readers : &source->writers,
+                      &self->waiter.link);
+    bide__reactor_want(source->home->reactor, source->fd, direction);
+}
+
+/* Acts on the outcome of a try and releases the lock. Takes over `waker`, a clone of the poll's. */
+int bide__operation_settle(bide__operation *operation, int outcome, bide_waker waker,
+                           bide_result *out);
+
+/* Tries once. Returns BIDE__DONE, BIDE__MORE, BIDE__HAS_FAILED or BIDE__WAITING. */
 int bide__operation_poll(bide__operation *operation, bide_context *cx, bide_result *out);
 
 /* Tries for as long as there is more to do, within the budget. */
-static inline int bide__operation_run(bide__operation *operation, bide_context *cx,
-                                      bide_result *out)
+int bide__operation_run(bide__operation *operation, bide_context *cx, bide_result *out);
+
+/* The same, with the two usual outcomes inline, for the http benchmark: a system call leaves the
+ * caches and the branch predictors cold, so each call and indirect jump around it is dear. A task's
+ * waker is no user code, and can be cloned under the lock once it is known to be needed. */
+static BIDE__ALWAYS_INLINE int bide__operation_run_as(bide__operation *self,
+                                                      const bide__operation_kind *kind,
+                                                      bide_context *cx, bide_result *out)
 {
-    int step;
-    while ((step = bide__operation_poll(operation, cx, out)) == BIDE__MORE)
-        if (!bide__budget_spend(cx))
-            return BIDE__WAITING;
-    return step;
+    if (BIDE__UNLIKELY(cx->waker.vtable != &bide__task_waker))
+        return bide__operation_run(self, cx, out);
+    bide__source *source = self->source;
+    pthread_mutex_lock(&source->lock);
+    int outcome = bide__operation_try(self, kind);
+    bool is_usual = !bide__is_linked(&self->waiter.link) &&
+                    !(source->state & (BIDE__ORPHANED | BIDE__HAS_GUEST));
+    if (is_usual && outcome == BIDE__DONE) {
+        bide__operation_unclaim(self, kind);
+        pthread_mutex_unlock(&source->lock);
+        return BIDE__DONE;
+    }
+    bide_waker waker = bide_waker_clone(cx->waker);
+    if (is_usual && outcome == EAGAIN && source->home == bide__here.driver) {
+        bide__operation_enlist(self, kind->direction, waker);
+        pthread_mutex_unlock(&source->lock);
+        return BIDE__WAITING;
+    }
+    int step = bide__operation_settle(self, outcome, waker, out);
+    if (step != BIDE__MORE)
+        return step;
+    return bide__budget_spend(cx) ? bide__operation_run(self, cx, out) : BIDE__WAITING;
 }
 
-/* What a poll returns after BIDE__FAILED or BIDE__WAITING. */
+/* What a poll returns after BIDE__HAS_FAILED or BIDE__WAITING. */
 static inline bide_status bide__operation_status(int step)
 {
     return step == BIDE__WAITING ? BIDE_PENDING : BIDE_READY;

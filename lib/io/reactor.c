@@ -3,6 +3,7 @@
 
 #include "core/alloc.h"
 #include "io/source.h"
+#include "task/task.h"
 
 #include <bide/panic.h>
 
@@ -76,14 +77,18 @@ static bide__source *claim(bide__slot *slot, bide__link *woken)
     return slot->source ? bide__source_retain(slot->source) : NULL;
 }
 
-static void deliver(bide__source *source, unsigned ready)
+/* Gives up that count, and returns a waker that is still to be woken. */
+static bide_waker deliver(bide__source *source, unsigned ready)
 {
-    if (source) {
-        bide__source_report(source, ready);
-        bide__source_release(source);
-    }
+    if (!source)
+        return bide_waker_noop();
+    bide_waker waker = bide__source_record(source, ready);
+    bide__source_release(source);
+    return waker;
 }
 
+/* The sources and tasks of a batch have mostly left the cache. Each pass fetches what the next will
+ * touch, so that the misses overlap; the http benchmark shows it. */
 bool bide__reactor_dispatch(bide__reactor *self)
 {
     size_t count = self->event_count;
@@ -95,14 +100,24 @@ bool bide__reactor_dispatch(bide__reactor *self)
     bide__link woken;
     bide__list_init(&woken);
     pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < count; i++)
+        bide__source_prefetch(self->slots[self->events[i].fd].source);
     for (size_t i = 0; i < count; i++) {
         bide__slot *slot = &self->slots[self->events[i].fd];
         sources[i] = slot->generation == self->events[i].generation ? claim(slot, &woken) : NULL;
     }
     bide__io_wake_and_unlock(&woken, &self->lock);
 
+    bide_waker wakers[BIDE__BATCH];
+    for (size_t i = 0; i < count; i++) {
+        wakers[i] = deliver(sources[i], self->events[i].ready);
+        if (wakers[i].vtable == &bide__task_waker) {
+            __builtin_prefetch(&((bide__task *)wakers[i].data)->cell, 1);
+            __builtin_prefetch(&((bide__task *)wakers[i].data)->job, 1);
+        }
+    }
     for (size_t i = 0; i < count; i++)
-        deliver(sources[i], self->events[i].ready);
+        bide_waker_wake(wakers[i]);
     return self->is_full;
 }
 
@@ -142,7 +157,7 @@ void bide__reactor_close(bide__reactor *self)
         bide__list_init(&woken);
         bide__source *source = claim(&self->slots[fd], &woken);
         bide__io_wake_and_unlock(&woken, &self->lock);
-        deliver(source, BIDE__CAN_READ | BIDE__CAN_WRITE | BIDE__ORPHANED);
+        bide_waker_wake(deliver(source, BIDE__CAN_READ | BIDE__CAN_WRITE | BIDE__ORPHANED));
         pthread_mutex_lock(&self->lock);
     }
     pthread_mutex_unlock(&self->lock);

@@ -80,10 +80,8 @@ int bide__reactor_add(bide__reactor *self, int fd, struct bide__source *source)
     return outcome;
 }
 
-void bide__reactor_want(bide__reactor *self, int fd, unsigned interest)
+void bide__reactor_arm(bide__reactor *self, int fd, unsigned interest)
 {
-    if (bide__backend_has_edges)
-        return;
     pthread_mutex_lock(&self->lock);
     if (bide__reactor_is_usable(self))
         bide__backend_arm(self->backend, fd, self->slots[fd].generation, interest);

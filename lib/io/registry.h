@@ -22,8 +22,15 @@ bool bide__reactor_reserve(bide__reactor *reactor, int fd);
 /* Sends the events of `fd` to `source`, which must outlive its removal. */
 int bide__reactor_add(bide__reactor *reactor, int fd, struct bide__source *source);
 
+/* Asks for one event of an added descriptor. */
+void bide__reactor_arm(bide__reactor *reactor, int fd, unsigned interest);
+
 /* Says that somebody waits for an added descriptor. */
-void bide__reactor_want(bide__reactor *reactor, int fd, unsigned interest);
+static inline void bide__reactor_want(bide__reactor *reactor, int fd, unsigned interest)
+{
+    if (!bide__backend_has_edges)
+        bide__reactor_arm(reactor, fd, interest);
+}
 
 /* Undoes the add, before `fd` is closed. Those who watch it move to `evicted`, to be woken with
  * bide__reactor_wake_evicted once the caller holds no lock; returns whether there are any. */

@@ -39,10 +39,17 @@ void bide__source_release(bide__source *self)
     bide__free(self, self->size, ALIGN);
 }
 
-void bide__source_report(bide__source *self, unsigned ready)
+bide_waker bide__source_record(bide__source *self, unsigned ready)
 {
     pthread_mutex_lock(&self->lock);
     self->state |= ready;
+    bide__link *first = self->readers.next;
+    if (ready & BIDE__CAN_READ && first != &self->readers && first->next == &self->readers &&
+        bide__list_is_empty(&self->writers)) {
+        bide_waker waker = bide__io_waiter_leave((bide__io_waiter *)first);
+        pthread_mutex_unlock(&self->lock);
+        return waker;
+    }
     bide__link chosen;
     bide__list_init(&chosen);
     if (ready & BIDE__CAN_READ)
@@ -50,6 +57,7 @@ void bide__source_report(bide__source *self, unsigned ready)
     if (ready & BIDE__CAN_WRITE)
         bide__list_splice(&chosen, &self->writers);
     bide__io_wake_and_unlock(&chosen, &self->lock);
+    return bide_waker_noop();
 }
 
 static void leave_home(bide__source *self, bide__departure *departure)

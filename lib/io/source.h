@@ -44,13 +44,29 @@ static inline bide__source *bide__source_retain(bide__source *source)
     return source;
 }
 
+/* Accepts NULL. */
+static inline void bide__source_prefetch(const bide__source *source)
+{
+    if (source) {
+        __builtin_prefetch(&source->count, 1);
+        __builtin_prefetch(&source->state, 1);
+        __builtin_prefetch(&source->writers, 1);
+    }
+}
+
 void bide__source_release(bide__source *source);
 
 /* Closes the descriptor, wakes all who wait, and gives up the user's count. Accepts NULL. */
 void bide__source_drop(bide__source *source);
 
-/* Records an event, and wakes those who wait for it. */
-void bide__source_report(bide__source *source, unsigned ready);
+/* Records an event, and wakes those who wait for it. If that is a lone reader, as it usually is, it
+ * returns the waker for the caller to wake instead. */
+bide_waker bide__source_record(bide__source *source, unsigned ready);
+
+static inline void bide__source_report(bide__source *source, unsigned ready)
+{
+    bide_waker_wake(bide__source_record(source, ready));
+}
 
 /* What is left to do after leaving a reactor, and may not be done under the source's lock. */
 typedef struct bide__departure {

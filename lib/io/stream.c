@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static void finish(bide__source *source)
@@ -33,22 +32,6 @@ bide_status bide__stream_give(bide_result *out, bide_stream *stream)
     return bide_result_set_owned(out, bide_stream *, stream, drop_stream);
 }
 
-void *bide__refuse_buffer(const void *buf, size_t size, const char *what)
-{
-    if (size == 0)
-        return NULL;
-    if (BIDE__UNLIKELY(!buf))
-        return bide_detail_failed(bide__error(BIDE_ERR_INVALID, "%s is NULL", what));
-    bide__refuse_stack(buf, what, NULL);
-    return NULL;
-}
-
-static int outcome_of(ssize_t result, size_t *moved)
-{
-    *moved = result < 0 ? 0 : (size_t)result;
-    return result < 0 ? errno : 0;
-}
-
 /* Returns 0 if a call on the blocking descriptor `fd` would not wait. */
 static int ask_poll(int fd, short flags)
 {
@@ -69,17 +52,12 @@ int bide__stream_receive(bide_stream *self, const struct iovec *parts, size_t co
     if (self->kind > BIDE__SOCKET) {
         *moved = 0;
         int number = self->kind == BIDE__BLOCKING ? ask_poll(fd, POLLIN) : 0;
-        return number ? number : outcome_of(readv(fd, parts, (int)count), moved);
+        return number ? number : bide__io_outcome(readv(fd, parts, (int)count), moved);
     }
-    if (count > 1) {
-        struct msghdr message = message_of(parts, count);
-        return outcome_of(recvmsg(fd, &message, MSG_DONTWAIT), moved);
-    }
-    int number = outcome_of(recv(fd, parts->iov_base, parts->iov_len, MSG_DONTWAIT), moved);
-    /* This spares the call that would only say EAGAIN. */
-    if (self->kind == BIDE__TCP && *moved > 0 && *moved < parts->iov_len)
-        self->source.state &= ~(unsigned)BIDE__CAN_READ;
-    return number;
+    if (count == 1)
+        return bide__socket_receive(self, *parts, moved);
+    struct msghdr message = message_of(parts, count);
+    return bide__io_outcome(recvmsg(fd, &message, MSG_DONTWAIT), moved);
 }
 
 int bide__stream_read(bide_stream *self, const struct iovec *parts, size_t count, size_t *moved)
@@ -111,7 +89,7 @@ static int write_quietly(int fd, const struct iovec *parts, size_t count, size_t
     bool was_pending = sigismember(&before, SIGPIPE) && sigpending(&pending) == 0 &&
                        sigismember(&pending, SIGPIPE);
 
-    int number = outcome_of(writev(fd, parts, (int)count), moved);
+    int number = bide__io_outcome(writev(fd, parts, (int)count), moved);
     if (number == EPIPE && !was_pending)
         while (sigtimedwait(&broken_pipe, NULL, &(struct timespec){0}) < 0 && errno == EINTR)
             continue;
@@ -121,7 +99,6 @@ static int write_quietly(int fd, const struct iovec *parts, size_t count, size_t
 
 int bide__stream_send(bide_stream *self, const struct iovec *parts, size_t count, size_t *moved)
 {
-    enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
     int fd = self->source.fd;
     if (self->kind == BIDE__PIPE)
         return write_quietly(fd, parts, count, moved);
@@ -133,10 +110,8 @@ int bide__stream_send(bide_stream *self, const struct iovec *parts, size_t count
         int number = ask_poll(fd, POLLOUT);
         return number ? number : write_quietly(fd, &part, 1, moved);
     }
-    if (count == 1)
-        return outcome_of(send(fd, parts->iov_base, parts->iov_len, FLAGS), moved);
     struct msghdr message = message_of(parts, count);
-    return outcome_of(sendmsg(fd, &message, FLAGS), moved);
+    return bide__io_outcome(sendmsg(fd, &message, BIDE__SEND_FLAGS), moved);
 }
 
 static int shut_writing(int fd, void *unused)

@@ -6,6 +6,7 @@
 
 #include <bide/stream.h>
 
+#include <sys/socket.h>
 #include <sys/uio.h>
 
 typedef enum bide__stream_kind {
@@ -45,6 +46,24 @@ int bide__stream_send(bide_stream *stream, const struct iovec *parts, size_t cou
 /* Like bide__stream_receive, but what was read ahead comes first. */
 int bide__stream_read(bide_stream *stream, const struct iovec *parts, size_t count, size_t *moved);
 
+static inline int bide__io_outcome(ssize_t result, size_t *moved)
+{
+    *moved = result < 0 ? 0 : (size_t)result;
+    return result < 0 ? errno : 0;
+}
+
+/* bide__stream_receive for a socket and one buffer. */
+static inline int bide__socket_receive(bide_stream *stream, struct iovec part, size_t *moved)
+{
+    ssize_t result = recv(stream->source.fd, part.iov_base, part.iov_len, MSG_DONTWAIT);
+    /* This spares the call that would only say EAGAIN. */
+    if (stream->kind == BIDE__TCP && result > 0 && (size_t)result < part.iov_len)
+        stream->source.state &= ~(unsigned)BIDE__CAN_READ;
+    return bide__io_outcome(result, moved);
+}
+
+enum { BIDE__SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+
 /* Takes `count` bytes off the front of a buffer. */
 static inline void bide__iovec_advance(struct iovec *part, size_t count)
 {
@@ -64,6 +83,43 @@ static inline void bide__stream_consume(bide_stream *stream, size_t count)
 }
 
 /* Panics for a buffer on the C stack. Returns a failed future for a NULL one with a size. */
-void *bide__refuse_buffer(const void *buf, size_t size, const char *what);
+static inline void *bide__refuse_buffer(const void *buf, size_t size, const char *what)
+{
+    if (size == 0)
+        return NULL;
+    if (BIDE__UNLIKELY(!buf))
+        return bide_detail_failed(bide__error(BIDE_ERR_INVALID, "%s is NULL", what));
+    bide__refuse_stack(buf, what, NULL);
+    return NULL;
+}
+
+/* An operation on one buffer of the user's. */
+typedef struct bide__transfer {
+    bide__operation base;
+    struct iovec rest; /* of the buffer */
+    size_t moved;
+} bide__transfer;
+
+/* `what` names the buffer. It is filled in place, and field by field: zeroing and copying the
+ * struct would take gcc's slow string instructions. */
+static BIDE__ALWAYS_INLINE void *bide__transfer_new(const bide__operation_kind *kind,
+                                                    bide_stream *stream, const void *buf,
+                                                    size_t size, const char *what)
+{
+    void *refusal = bide__refuse_buffer(buf, size, what);
+    if (BIDE__UNLIKELY(refusal || !stream))
+        return refusal ? refusal : &bide__null_future;
+    bide__transfer *self = BIDE__NEW(bide__transfer);
+    if (BIDE__UNLIKELY(!self))
+        return &bide__no_memory_future;
+    self->base.base.bide__vtable = &kind->future;
+    self->base.source = bide__source_retain(&stream->source);
+    self->base.waiter = (bide__io_waiter){0};
+    self->base.driver = NULL;
+    self->base.has_begun = false;
+    self->rest = (struct iovec){(void *)buf, size};
+    self->moved = 0;
+    return self;
+}
 
 #endif
