@@ -147,7 +147,7 @@ TEST(an_idle_pool_uses_no_cpu)
     bide_spawn_detached(pool, bide_sleep(BIDE_SEC(1000)));
     ASSERT_OK(bide_block_on(pool, bide_sleep(BIDE_MS(50)), NULL));
     bide_duration before = cpu_time();
-    nanosleep(&(struct timespec){.tv_nsec = BIDE_MS(200).ns}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
     ck_assert_int_lt(bide_duration_sub(cpu_time(), before).ns, BIDE_MS(50).ns);
     bide_executor_drop(pool);
 }

@@ -43,6 +43,9 @@ bide_test_flags(bide_test_support)
 if(BIDE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
     target_compile_definitions(bide_test_support PRIVATE SLOW_BUILD)
 endif()
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    target_compile_definitions(bide_test_support PRIVATE UNDER_QEMU)
+endif()
 
 # bide_add_test_program(name library sources...) links sources, the support code and `library`.
 function(bide_add_test_program target library)

@@ -42,6 +42,9 @@ size_t scaled(size_t n);
 /* Whether the process runs under valgrind. */
 bool under_valgrind(void);
 
+/* Whether it runs under qemu-user. */
+bool under_qemu(void);
+
 /* These take the error over. ASSERT_ERROR_SAYS also looks for `text` in the message. */
 #define ASSERT_OK(error) check_error(__FILE__, __LINE__, (error), NULL, 0, "")
 #define ASSERT_ERROR(error, code) ASSERT_ERROR_SAYS(error, code, "")

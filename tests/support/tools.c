@@ -18,6 +18,15 @@ bool under_valgrind(void)
     return RUNNING_ON_VALGRIND;
 }
 
+bool under_qemu(void)
+{
+#ifdef UNDER_QEMU
+    return true;
+#else
+    return false;
+#endif
+}
+
 size_t scaled(size_t n)
 {
     size_t divisor = under_valgrind() ? 20 : NATIVE_DIVISOR;

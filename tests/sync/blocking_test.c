@@ -177,6 +177,9 @@ const char *__tsan_default_options(void)
 
 TEST(a_forked_child_starts_helpers_of_its_own_and_exits_past_a_stuck_job)
 {
+    /* qemu 7.2 fails an assertion of its own when such a child starts a thread. */
+    if (under_qemu())
+        return;
     ASSERT_TEST_ERROR(run_on_a_loop(bide_blocking(failing, NULL, NULL)), 7);
     ck_assert_int_eq(fflush(NULL), 0);
     int ends[2];
