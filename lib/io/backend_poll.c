@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -160,18 +159,6 @@ static size_t copy_set(bide__backend *self, struct pollfd *fds, size_t capacity)
     return count;
 }
 
-/* Rounded up, or the last fraction of a millisecond would be spent spinning. */
-static int milliseconds_until(int64_t deadline)
-{
-    if (deadline == BIDE__NEVER)
-        return -1;
-    int64_t now = bide__real_now();
-    if (deadline <= now)
-        return 0;
-    int64_t milliseconds = (deadline - now - 1) / 1000000 + 1;
-    return milliseconds < INT_MAX ? (int)milliseconds : INT_MAX;
-}
-
 /* Turns poll's answers into events. Called with the lock held. */
 static size_t collect(bide__backend *self, const struct pollfd *fds, size_t total,
                       bide__event *events)
@@ -198,7 +185,7 @@ size_t bide__backend_wait(bide__backend *self, int64_t deadline, bide__event *ev
     size_t total = copy_set(self, fds, self->table->limit + 1);
     pthread_mutex_unlock(&self->lock);
 
-    bool found = poll(fds, (nfds_t)total, milliseconds_until(deadline)) > 0;
+    bool found = poll(fds, (nfds_t)total, bide__milliseconds_until(deadline)) > 0;
     char rings[256];
     while (found && fds[0].revents && read(self->bell[0], rings, sizeof rings) == sizeof rings)
         continue;

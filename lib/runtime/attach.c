@@ -113,7 +113,7 @@ void bide__attachment_update(bide__loop *loop)
     attachment *self = loop->host.attachment;
     bide__reactor *reactor = loop->driver.reactor;
     if (bide__reactor_fd(reactor) < 0) {
-        int ms = bide__host_timeout(loop->host.deadline);
+        int ms = bide__milliseconds_until(loop->host.deadline);
         if (!watch_others(self, reactor) && (ms < 0 || ms > BIDE_BLIND_POLL_MS))
             ms = BIDE_BLIND_POLL_MS;
         /* Never 0: libuv runs such a timer again before it looks at any descriptor. */

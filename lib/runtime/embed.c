@@ -6,7 +6,6 @@
 #include <bide/panic.h>
 
 #include <errno.h>
-#include <limits.h>
 
 bide_error *bide__host_refusal(void)
 {
@@ -119,18 +118,6 @@ size_t bide_loop_pollfds(bide_executor *loop, struct pollfd *fds, size_t capacit
     return bide__reactor_pollfds(self->driver.reactor, fds, fds ? capacity : 0);
 }
 
-int bide__host_timeout(int64_t deadline)
-{
-    if (deadline == BIDE__NEVER)
-        return -1;
-    int64_t now = bide__real_now();
-    if (deadline <= now)
-        return 0;
-    /* Rounded up, or the host would spin through the last fraction of a millisecond. */
-    int64_t ms = (deadline - now - 1) / 1000000 + 1;
-    return ms < INT_MAX ? (int)ms : INT_MAX;
-}
-
 int bide_loop_timeout(bide_executor *loop)
 {
     bide__loop *self = adopt_or_panic(loop, __func__);
@@ -139,7 +126,7 @@ int bide_loop_timeout(bide_executor *loop)
     bool is_blind = self->host.on_work.notify != NULL;
     pthread_mutex_unlock(&self->lock);
 
-    int ms = bide__host_timeout(deadline);
+    int ms = bide__milliseconds_until(deadline);
     if (is_blind && bide__reactor_has_sources(self->driver.reactor) &&
         (ms < 0 || ms > BIDE_BLIND_POLL_MS))
         return BIDE_BLIND_POLL_MS;

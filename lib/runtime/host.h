@@ -41,9 +41,6 @@ bool bide__host_prepare(struct bide__loop *loop);
 /* For the thread that has the claim, or under the lock while nobody has. */
 bool bide__host_has_tasks(struct bide__loop *loop);
 
-/* As bide_loop_timeout, for a deadline on the real clock. */
-int bide__host_timeout(int64_t deadline);
-
 /* These are for the owner of an attached loop. A claim begins with `pause` and ends with `update`.
  */
 void bide__attachment_pause(struct bide__attachment *self);

@@ -2,6 +2,7 @@
 #ifndef BIDE_SYS_CLOCK_H
 #define BIDE_SYS_CLOCK_H
 
+#include <limits.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -15,6 +16,18 @@ static inline int64_t bide__real_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* A deadline as poll(2) takes it. Rounded up, or its last fraction would be spent spinning. */
+static inline int bide__milliseconds_until(int64_t deadline)
+{
+    if (deadline == BIDE__NEVER)
+        return -1;
+    int64_t now = bide__real_now();
+    if (deadline <= now)
+        return 0;
+    int64_t milliseconds = (deadline - now - 1) / 1000000 + 1;
+    return milliseconds < INT_MAX ? (int)milliseconds : INT_MAX;
 }
 
 /* `ns` is not negative. The seconds saturate where time_t has 32 bits. */
