@@ -1,6 +1,10 @@
 /* What every future that waits for a descriptor must do, tried on each of them. */
 #include "io/fixture.h"
 
+#include "io/source.h"
+#include "sys/clock.h"
+#include "task/executor.h"
+
 #include <sys/wait.h>
 
 /* A future that is pending, with all that it takes to complete it or to close it. */
@@ -109,17 +113,19 @@ static void drain_until_woken(scene *s, wake_counter *counter)
             NULL));
 }
 
-static void complete(scene *s, leaf which, wake_counter *counter)
+/* Makes a leaf that reads ready. `helper` runs whatever that takes. */
+static void provoke(scene *s, leaf which, bide_executor *helper)
 {
     bide_address address;
-    if (writes(which)) {
-        drain_until_woken(s, counter);
-    } else if (which == ACCEPT) {
-        ASSERT_OK(RUN(s->executor, bide_tcp_connect("127.0.0.1", bide_listener_port(s->listener)),
-                      &s->extra));
+    if (which == ACCEPT) {
+        ASSERT_OK(
+            RUN(helper, bide_tcp_connect("127.0.0.1", bide_listener_port(s->listener)), &s->extra));
     } else if (which == RECEIVE) {
+        bide_udp *sender;
+        ASSERT_OK(bide_udp_bind("127.0.0.1", 0, &sender));
         ASSERT_OK(bide_address_parse("127.0.0.1", bide_udp_port(s->udp), &address));
-        ASSERT_OK(RUN(s->executor, bide_udp_send(s->udp, "x", 1, &address), NULL));
+        ASSERT_OK(RUN(helper, bide_udp_send(sender, "x", 1, &address), NULL));
+        bide_udp_drop(sender);
     } else if (which == NOTIFIER) {
         bide_notifier_notify(s->notifier);
     } else if (which == SIGNAL) {
@@ -127,6 +133,14 @@ static void complete(scene *s, leaf which, wake_counter *counter)
     } else {
         put(s->link.far, "x\n");
     }
+}
+
+static void complete(scene *s, leaf which, wake_counter *counter)
+{
+    if (writes(which))
+        drain_until_woken(s, counter);
+    else
+        provoke(s, which, s->executor);
     await_wake(s->executor, counter);
 }
 
@@ -192,6 +206,76 @@ TEST_EACH(closing_tells_the_task_that_waits, EXECUTORS *CLOSABLE_LEAVES)
     BIDE_TASK(bide_unit) task = SPAWN_PARKED(s.executor, future);
     close_objects(&s, THIS_LEAF);
     ASSERT_ERROR(RUN(s.executor, task, NULL), BIDE_ERR_CLOSED);
+    bide_executor_drop(s.executor);
+}
+
+/* One leaf for each kind of descriptor that bide owns. */
+enum { DESCRIPTOR_KINDS = STREAM_KINDS + SIGNAL - ACCEPT + 1 };
+
+static leaf leaf_of_kind(int kind)
+{
+    return (leaf)(kind < STREAM_KINDS ? READ + kind : ACCEPT + kind - STREAM_KINDS);
+}
+
+static int descriptor_of(const scene *s)
+{
+    const void *sources[] = {s->link.near, s->listener, s->udp, s->notifier, s->signal};
+    size_t i = 0;
+    while (!sources[i])
+        i++;
+    return ((const bide__source *)sources[i])->fd;
+}
+
+/* Registers the leaf's descriptor with the loop, and makes it ready behind the loop's back. */
+static void leave_an_event(scene *s, leaf which)
+{
+    wake_counter counter = {0};
+    BIDE_FUTURE(bide_unit) future = open_scene(s, (int)which * EXECUTORS);
+    PARK(s->executor, future, &counter);
+    bide_executor *helper = executor_for(0);
+    provoke(s, which, helper);
+    bide_executor_drop(helper);
+    bide_future_drop(future);
+}
+
+TEST_EACH(an_event_for_a_closed_descriptor_misses_the_next_user_of_its_number, DESCRIPTOR_KINDS)
+{
+    scene s;
+    int fresh[2];
+    ck_assert_int_eq(pipe(fresh), 0);
+    leave_an_event(&s, leaf_of_kind(_i));
+    bide__reactor *reactor = s.executor->driver->reactor;
+    bide__reactor_wait(reactor, BIDE__NEVER); /* the event is now in the batch */
+
+    int number = descriptor_of(&s);
+    close_objects(&s, leaf_of_kind(_i));
+    ASSERT_OK(bide_stream_adopt(dup2(fresh[0], number), &s.extra));
+    wake_counter counter = {0};
+    BIDE_FUTURE(size_t) read = bide_read(s.extra, s.buf, 1);
+    bide__here.driver = s.executor->driver; /* as in a handler of that batch: no turn between */
+    ASSERT_PENDING(read, &counter);
+    bide__here.driver = NULL;
+    bide__reactor_dispatch(reactor);
+    ck_assert_int_eq(counter.wakes, 0);
+
+    ck_assert_int_eq(write(fresh[1], "y", 1), 1);
+    await_wake(s.executor, &counter);
+    ASSERT_OK(RUN(s.executor, read, NULL));
+    ck_assert_int_eq(s.buf[0], 'y');
+    close(fresh[0]);
+    close(fresh[1]);
+    bide_stream_drop(s.extra);
+    bide_executor_drop(s.executor);
+}
+
+TEST_EACH(the_loop_sleeps_beside_the_duplicate_of_a_closed_descriptor, DESCRIPTOR_KINDS)
+{
+    scene s;
+    leave_an_event(&s, leaf_of_kind(_i));
+    int duplicate = dup(descriptor_of(&s));
+    close_objects(&s, leaf_of_kind(_i));
+    expect_sleep(s.executor);
+    close(duplicate);
     bide_executor_drop(s.executor);
 }
 

@@ -158,14 +158,25 @@ ASYNC(bide_unit, keep_accepting)
     ASYNC_END;
 }
 
-TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, EXECUTORS)
+/* Over TCP, then over a Unix socket. */
+TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, EXECUTORS * 2)
 {
     /* valgrind only pretends to have a limit: it accepts the connection, and closes it. */
     if (under_valgrind())
         return;
     bide_executor *executor = executor_for(_i);
-    bide_listener *listener = listen_somewhere();
-    bide_stream *clients[] = {call(executor, listener), call(executor, listener)};
+    const char *path = _i / EXECUTORS ? scratch_path() : NULL;
+    bide_listener *listener = path ? NULL : listen_somewhere();
+    bide_stream *clients[2];
+    if (path) {
+        ASSERT_OK(bide_unix_listen(path, &listener));
+        ASSERT_OK(RUN(executor, bide_unix_connect(path), &clients[0]));
+        ASSERT_OK(RUN(executor, bide_unix_connect(path), &clients[1]));
+        unlink(path);
+    } else {
+        clients[0] = call(executor, listener);
+        clients[1] = call(executor, listener);
+    }
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     int lowest_free = dup(bide_listener_fd(listener));
@@ -180,7 +191,7 @@ TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, EXECUTORS)
     while (failures < 2)
         bide_error_drop(RUN(executor, bide_sleep(BIDE_MS(10)), NULL));
     setrlimit(RLIMIT_NOFILE, &limit);
-    ASSERT_ERRNO_SAYS(first, EMFILE, "accept on 127.0.0.1");
+    ASSERT_ERRNO_SAYS(first, EMFILE, path ? path : "accept on 127.0.0.1");
     ASSERT_OK(RUN(executor, task, NULL));
     ck_assert_int_ge(bide_instant_since(bide_now(), start).ns, BIDE_MS(50 * (failures + 1)).ns);
     ASSERT_OK(RUN(executor, bide_accept(listener), NULL));

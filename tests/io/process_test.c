@@ -53,6 +53,21 @@ TEST_EACH(a_child_talks_through_three_pipes_and_gives_its_code, EXECUTORS)
     bide_executor_drop(executor);
 }
 
+TEST_EACH(writing_to_a_child_that_has_ended_is_an_error_and_no_signal, EXECUTORS)
+{
+    bide_executor *executor = executor_for(_i);
+    bide_stream *input;
+    bide_process *child;
+    ASSERT_OK(bide_process_start((const char *[]){"true", NULL},
+                                 &(bide_process_options){.input = &input}, &child));
+    ASSERT_OK(RUN(executor, bide_process_wait(child), NULL));
+    ASSERT_ERRNO_SAYS(RUN(executor, bide_write_all(input, "x", 1), NULL), EPIPE,
+                      "write to the input of true");
+    bide_stream_drop(input);
+    bide_process_drop(child);
+    bide_executor_drop(executor);
+}
+
 TEST(arguments_stay_text_and_options_apply)
 {
     bide_executor *loop = executor_for(0);

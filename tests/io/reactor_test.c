@@ -1,52 +1,8 @@
-/* Descriptor numbers that are reused, duplicated or inherited, and streams that change reactors. */
+/* Descriptors that are duplicated, unread or inherited, and streams that change reactors. */
 #include "io/fixture.h"
-
-#include "core/driver.h"
-#include "io/reactor.h"
-#include "sys/clock.h"
-#include "task/executor.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>
-
-TEST_EACH(an_event_for_a_closed_stream_misses_the_next_user_of_its_number, STREAM_KINDS)
-{
-    bide_executor *loop = executor_for(0);
-    bide_executor *other = executor_for(0);
-    bide__reactor *reactor = loop->driver->reactor;
-    link_ends old = open_link(other, (stream_kind)_i);
-    int number = bide_stream_fd(old.near);
-    int fresh[2];
-    ck_assert_int_eq(pipe(fresh), 0);
-    char byte;
-    wake_counter stale = {0};
-    BIDE_FUTURE(size_t) read = bide_read(old.near, &byte, 1);
-    PARK(loop, read, &stale);
-    put(old.far, "x");
-    bide__reactor_wait(reactor, BIDE__NEVER); /* the event is now in the batch */
-
-    bide_future_drop(read);
-    bide_stream_drop(old.near);
-    bide_stream *reused;
-    ASSERT_OK(bide_stream_adopt(dup2(fresh[0], number), &reused));
-    wake_counter counter = {0};
-    read = bide_read(reused, &byte, 1);
-    bide__here.driver = loop->driver; /* as in a handler of that batch: the loop takes no turn */
-    ASSERT_PENDING(read, &counter);
-    bide__here.driver = NULL;
-    bide__reactor_dispatch(reactor);
-    ck_assert_int_eq(counter.wakes, 0);
-
-    ck_assert_int_eq(write(fresh[1], "y", 1), 1);
-    await_wake(loop, &counter);
-    ASSERT_OK(RUN(loop, read, NULL));
-    ck_assert_int_eq(byte, 'y');
-    close(fresh[0]);
-    close(fresh[1]);
-    drop_link((link_ends){reused, old.far});
-    bide_executor_drop(loop);
-    bide_executor_drop(other);
-}
 
 static void register_with(bide_executor *executor, bide_stream *stream)
 {
