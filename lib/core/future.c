@@ -58,7 +58,10 @@ bide_error *bide__check_poll(const bide_future *future)
         bide__polled_again();
     if (bide__here.depth >= BIDE_MAX_DEPTH)
         return &too_many;
-    return bide__here.stack_top > BIDE__STACK_HERE() + MAX_STACK_BYTES ? &too_large : NULL;
+    /* No sum: a 32-bit stack lies so high that it would wrap. */
+    uintptr_t here = BIDE__STACK_HERE();
+    uintptr_t top = bide__here.stack_top;
+    return top > here && top - here > MAX_STACK_BYTES ? &too_large : NULL;
 }
 
 bide_status bide_detail_poll(bide_future *future, bide_context *cx, bide_result *out)
