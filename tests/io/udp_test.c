@@ -55,7 +55,7 @@ TEST_EACH(each_of_several_receivers_gets_one, EXECUTORS)
     unsigned char bytes[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         receivers[i] = SPAWN_PARKED(executor, bide_udp_receive(self.udp, &bytes[i], 1));
-    for (unsigned char i = 0; i < COUNT; i++)
+    for (unsigned char i = 0; i < (unsigned char)COUNT; i++)
         ASSERT_OK(RUN(executor, bide_udp_send(self.udp, &i, 1, &self.address), NULL));
     unsigned seen = 0;
     for (size_t i = 0; i < COUNT; i++) {
