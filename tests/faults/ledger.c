@@ -11,6 +11,8 @@ static struct {
     atomic_int tokens[MAX_TOKENS];
 } ledger;
 
+bide_duration patience = {INT64_C(15000000000)};
+
 void ledger_open(const char *name)
 {
     (void)snprintf(ledger.name, sizeof ledger.name, "%s", name);
@@ -44,7 +46,7 @@ bool be_patient(bide_instant start)
 {
     /* Not sched_yield, which on a busy machine gives a whole time slice away. */
     nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
-    return bide_instant_since(bide_now(), start).ns < PATIENCE.ns;
+    return bide_instant_since(bide_now(), start).ns < patience.ns;
 }
 
 void ledger_close(void)

@@ -22,7 +22,9 @@ void spend(token *held);
 
 /* For a wait that began at `start`: lets other threads run, or returns false if it is a hang. */
 bool be_patient(bide_instant start);
-#define PATIENCE BIDE_SEC(under_valgrind() ? 60 : 10)
+
+/* How long that takes. */
+extern bide_duration patience;
 
 /* ck_assert without the write to a file that each of those costs. */
 #define EXPECT(...)          \

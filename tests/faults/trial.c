@@ -146,7 +146,7 @@ static bide_error *run_on_stage(const trial *plan)
 
     bide_instant start = bide_now();
     if (!lender)
-        bide_error_drop(bide_task_wait_for(root, PATIENCE));
+        bide_error_drop(bide_task_wait_for(root, patience));
     while (!bide_task_is_finished(root))
         advance(start, "it hangs");
     while (!plan->shuts_down && bide_executor_stats(live.executor).live_tasks > 0)

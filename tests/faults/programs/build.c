@@ -1,35 +1,5 @@
 /* The futures that a program's nodes stand for. */
-#include "faults/programs/program.h"
-
-#define HERE bide_current_executor()
-
-static void count(node *self, enum counter counter)
-{
-    atomic_fetch_add_explicit(&self->counted[counter], 1, memory_order_relaxed);
-}
-
-BIDE_DESTRUCTOR(destroy_item, item, unwanted)
-{
-    count(unwanted.maker, DESTROYED);
-}
-
-static item make(node *maker, unsigned first, unsigned second)
-{
-    count(maker, MADE);
-    return (item){mix(maker, first, second), maker};
-}
-
-unsigned take(item *held)
-{
-    if (held->maker)
-        count(bide_move(held->maker), TAKEN);
-    return held->number;
-}
-
-static void clean(void *ctx)
-{
-    count(ctx, CLEANED);
-}
+#include "faults/programs/item.h"
 
 struct sleeper {
     node *node;
@@ -103,29 +73,29 @@ BIDE_ON_TRY_OWNED(item, then_try, item, result, destroy_item)
 BIDE_ON_VALUE_ASYNC(item, then_b, item, input)
 {
     take(&input);
-    return program_build(((node *)ctx)->b);
+    return build(((node *)ctx)->b);
 }
 
 BIDE_ON_ERROR_ASYNC(item, else_b)
 {
-    return program_build(((node *)ctx)->b);
+    return build(((node *)ctx)->b);
 }
 
 static BIDE_FUTURE(item) deferred_step(node *self, BIDE_FUTURE(item) a)
 {
     switch (self->kind) {
     case ENSURE:
-        return bide_defer_ensure(a, clean, self);
+        return bide_defer_ensure(a, clean, owe(self));
     case CATCH:
-        return bide_defer_error(a, recover, bide_ctx_owned(self, clean));
+        return bide_defer_error(a, recover, CONTEXT(self));
     case THEN:
-        return bide_defer_value(a, then, bide_ctx_owned(self, clean));
+        return bide_defer_value(a, then, CONTEXT(self));
     case THEN_TRY:
-        return bide_defer_try(a, then_try, bide_ctx_owned(self, clean));
+        return bide_defer_try(a, then_try, CONTEXT(self));
     case THEN_ASYNC:
-        return bide_defer_value(a, then_b, bide_ctx_owned(self, clean));
+        return bide_defer_value(a, then_b, CONTEXT(self));
     default:
-        return bide_defer_error(a, else_b, bide_ctx_owned(self, clean));
+        return bide_defer_error(a, else_b, CONTEXT(self));
     }
 }
 
@@ -140,17 +110,17 @@ static BIDE_TASK(item) bound_step(node *self, BIDE_FUTURE(item) a)
         task = bide_via(task, bide_inline_executor());
     switch (self->kind) {
     case ENSURE:
-        return BOUND(bide_ensure, clean, self);
+        return BOUND(bide_ensure, clean, owe(self));
     case CATCH:
-        return BOUND(bide_then_error, recover, bide_ctx_owned(self, clean));
+        return BOUND(bide_then_error, recover, CONTEXT(self));
     case THEN:
-        return BOUND(bide_then_value, then, bide_ctx_owned(self, clean));
+        return BOUND(bide_then_value, then, CONTEXT(self));
     case THEN_TRY:
-        return BOUND(bide_then_try, then_try, bide_ctx_owned(self, clean));
+        return BOUND(bide_then_try, then_try, CONTEXT(self));
     case THEN_ASYNC:
-        return BOUND(bide_then_value, then_b, bide_ctx_owned(self, clean));
+        return BOUND(bide_then_value, then_b, CONTEXT(self));
     default:
-        return BOUND(bide_then_error, else_b, bide_ctx_owned(self, clean));
+        return BOUND(bide_then_error, else_b, CONTEXT(self));
     }
 }
 
@@ -201,17 +171,24 @@ ASYNC(bide_unit, collect)
 static BIDE_FUTURE(bide_unit) through_group(struct pair *self, BIDE_FUTURE(item) *children)
 {
     self->group = bide_group_new(item, NULL);
-    if (bide_group_spawn(self->group, HERE, children[0]) ||
-        bide_group_spawn(self->group, HERE, children[1]))
-        bide_panic("cannot spawn into a group");
-    return ASYNC_CALL(collect, self);
+    bide_error *first = bide_group_spawn(self->group, HERE, children[0]);
+    bide_error *second = bide_group_spawn(self->group, HERE, children[1]);
+    if (!first && !second)
+        return ASYNC_CALL(collect, self);
+    bide_error_drop(first ? second : NULL);
+    return bide_failed(bide_unit, first ? first : second);
 }
 
 static BIDE_FUTURE(bide_unit) through_channel(struct pair *self, BIDE_FUTURE(item) *children)
 {
     size_t capacity = 1 + (size_t)self->node->variant % 2;
-    if (bide_channel_new_owned(&self->sender, &self->receiver, capacity, destroy_item))
-        bide_panic("cannot make a channel");
+    bide_error *error =
+        bide_channel_new_owned(&self->sender, &self->receiver, capacity, destroy_item);
+    if (error) {
+        bide_future_drop(children[0]);
+        bide_future_drop(children[1]);
+        return bide_failed(bide_unit, error);
+    }
     return bide_try_join(ASYNC_CALL(deliver, .child = children[0], .sender = self->sender),
                          ASYNC_CALL(deliver, .child = children[1], .sender = self->sender),
                          ASYNC_CALL(collect, self));
@@ -219,8 +196,8 @@ static BIDE_FUTURE(bide_unit) through_channel(struct pair *self, BIDE_FUTURE(ite
 
 static BIDE_FUTURE(bide_unit) side_by_side(struct pair *self)
 {
-    BIDE_FUTURE(item) both[2] = {program_build(self->node->a)};
-    both[1] = program_build(self->node->b);
+    BIDE_FUTURE(item) both[2] = {build(self->node->a)};
+    both[1] = build(self->node->b);
     size_t limit = 2 - (size_t)self->node->variant % 2;
     switch (self->node->kind) {
     case JOIN_ALL:
@@ -250,11 +227,11 @@ ASYNC(item, pair)
     kind is = self->node->kind;
     ASYNC_BEGIN;
     if (is == SEQUENCE || is == RECOVER) {
-        AWAIT_TRY_INTO(self->items[0], program_build(self->node->a));
+        AWAIT_TRY_INTO(self->items[0], build(self->node->a));
         if (ASYNC_ERROR && is == SEQUENCE)
             ASYNC_FAIL(ASYNC_TAKE_ERROR());
         if (ASYNC_ERROR || is == SEQUENCE)
-            AWAIT_INTO(self->items[1], program_build(self->node->b));
+            AWAIT_INTO(self->items[1], build(self->node->b));
     } else {
         AWAIT(side_by_side(self));
     }
@@ -273,43 +250,71 @@ ASYNC(item, pair)
 
 static BIDE_FUTURE(item) direct_pair(node *self)
 {
-    BIDE_FUTURE(item) both[2] = {program_build(self->a)};
-    both[1] = program_build(self->b);
+    BIDE_FUTURE(item) both[2] = {build(self->a)};
+    both[1] = build(self->b);
     return self->kind == FINALLY      ? bide_finally(both[0], both[1])
            : self->kind == SELECT_ALL ? bide_select_all(both, 2, NULL)
                                       : bide_select_ok(both, 2, NULL);
 }
 
-BIDE_FUTURE(item) program_build(node *root)
+static BIDE_FUTURE(item) build_kind(node *root)
 {
     switch (root->kind) {
     case READY:
         return root->variant % 2 ? bide_failed(item, test_error(own_code(root)))
                                  : bide_ready_owned(item, make(root, 0, 0), destroy_item);
     case SLEEPER:
-        return ASYNC_CALL(sleeper, root);
+        return ASYNC_CALL(sleeper, owe(root));
     case PROMISE:
         return promised(root);
     case TIMEOUT:
-        return bide_timeout(BIDE_NS(root->delay), program_build(root->a));
+        return bide_timeout(BIDE_NS(root->delay), build(root->a));
     case ANNOTATE:
-        return root->is_bound ? bide_named(program_build(root->a), "node %d", root->id)
-                              : bide_annotate(program_build(root->a), "node %d", root->id);
+        return root->is_bound ? bide_named(build(root->a), "node %d", root->id)
+                              : bide_annotate(build(root->a), "node %d", root->id);
     case SPAWN:
-        return bide_as_future(bide_spawn(HERE, program_build(root->a)));
+        return bide_as_future(bide_spawn(HERE, build(root->a)));
     case ENSURE:
     case CATCH:
     case THEN:
     case THEN_TRY:
     case THEN_ASYNC:
     case CATCH_ASYNC:
-        return root->is_bound ? bide_as_future(bound_step(root, program_build(root->a)))
-                              : deferred_step(root, program_build(root->a));
+        return root->is_bound ? bide_as_future(bound_step(root, build(root->a)))
+                              : deferred_step(root, build(root->a));
     case FINALLY:
     case SELECT_ALL:
     case SELECT_OK:
         return direct_pair(root);
     default:
-        return ASYNC_CALL(pair, .node = root);
+        return ASYNC_CALL(pair, .node = owe(root));
     }
+}
+
+BIDE_FUTURE(item) build(node *self)
+{
+    return self->prank ? play_prank(self, build_kind(self)) : build_kind(self);
+}
+
+struct perform {
+    node *root;
+    outcome *end;
+    bide_instant start;
+    item result;
+};
+
+ASYNC(bide_unit, perform)
+{
+    ASYNC_BEGIN;
+    self->start = bide_now();
+    AWAIT_TRY_INTO(self->result, build(self->root));
+    *self->end = (outcome){(moment)bide_instant_since(bide_now(), self->start).ns,
+                           bide_error_code(ASYNC_ERROR), self->result.number, self->result.maker};
+    take(&self->result);
+    ASYNC_END;
+}
+
+BIDE_FUTURE(bide_unit) program_run(program *self, outcome *end)
+{
+    return ASYNC_CALL(perform, .root = self->nodes, .end = end);
 }

@@ -30,7 +30,13 @@ void program_generate(program *self, uint64_t *random)
     grow(self, 2 + draw(random, MAX_SIZE - 1), random);
 }
 
-void program_print(const node *root, FILE *file)
+void program_add_pranks(program *self, uint64_t *random)
+{
+    for (node *each = self->nodes; each < self->nodes + self->count; each++)
+        each->prank = draw(random, 5) ? NO_PRANK : draw(random, PRANKS);
+}
+
+static void print(const node *root, FILE *file)
 {
     static const char *const names[KINDS] = {
         "ready",      "sleeper",      "promise",    "timeout",   "annotate", "spawn",
@@ -39,13 +45,26 @@ void program_print(const node *root, FILE *file)
         "join_all",   "try_join_all", "select_all", "select_ok", "group",    "channel"};
     (void)fprintf(file, "%d:%s/%d%s+%d", root->id, names[root->kind], root->variant,
                   root->is_bound ? "b" : "", root->delay);
+    if (root->prank)
+        (void)fprintf(file, "!%d", root->prank);
     if (!root->a)
         return;
     (void)fputc('(', file);
-    program_print(root->a, file);
+    print(root->a, file);
     if (root->b) {
         (void)fputs(", ", file);
-        program_print(root->b, file);
+        print(root->b, file);
     }
     (void)fputc(')', file);
+}
+
+void program_expect(const program *self, const char *what, int id, int got, int expected)
+{
+    if (got == expected)
+        return;
+    char text[1500] = "";
+    FILE *file = fmemopen(text, sizeof text - 1, "w");
+    print(self->nodes, file);
+    (void)fclose(file);
+    ck_abort_msg("%s at node %d is %d, not %d, in %s", what, id, got, expected, text);
 }

@@ -209,7 +209,8 @@ static void account_child(node *self, node *child, moment cut)
 
 static void account(node *self, moment cut)
 {
-    self->predicted[CLEANED] = self->kind == SLEEPER || is_step(self) || is_coroutine(self);
+    self->predicted[OWED] = self->predicted[CLEANED] =
+        self->kind == SLEEPER || is_step(self) || is_coroutine(self);
     if (self->end.maker == self)
         self->predicted[MADE] =
             self->kind == READY || self->kind == PROMISE || before(self->end.at, cut);

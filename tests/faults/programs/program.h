@@ -44,12 +44,27 @@ enum { FIRST_UNARY = TIMEOUT, FIRST_BINARY = SEQUENCE, MAX_NODES = 32 };
 /* The codes of bide's errors are all below that of a node's own. */
 enum { FIRST_OWN_CODE = 100 };
 
+/* What may be done to a node's future, beyond what the model knows. All but the first two wait for
+ * `delay` first, so that they find it half run. */
+typedef enum prank {
+    NO_PRANK,
+    PANIC_IN_STEP, /* a step after it panics */
+    PANIC,         /* the coroutine that holds it does */
+    MOVE,          /* it goes on as a task */
+    RAISE,
+    ABORT,
+    EXTEND, /* that task gets another step */
+    SPLIT,
+    PRANKS
+} prank;
+
 /* What happens at a node. */
 enum counter {
     MADE,      /* it made a value */
     TAKEN,     /* that value reached the program's code */
     DESTROYED, /* bide ran its destructor */
-    CLEANED,   /* the node's ASYNC_FINALLY or ENSURE ran, or its context was released */
+    OWED,      /* it gave bide an ASYNC_FINALLY, an ENSURE or a context to release */
+    CLEANED,   /* one of those ran */
     COUNTERS
 };
 
@@ -68,6 +83,7 @@ typedef struct node {
     int id, variant;
     moment delay;
     bool is_bound;
+    prank prank;
     struct node *a, *b;
 
     moment made, polled; /* by the model, if nothing cancels the node */
@@ -83,22 +99,18 @@ typedef struct program {
 } program;
 
 void program_generate(program *self, uint64_t *random);
-void program_print(const node *root, FILE *file);
+void program_add_pranks(program *self, uint64_t *random);
 
 /* Fills in each node's `end` and `predicted`. Returns false if they would depend on the order of
  * two things that happen at the same moment. */
 bool program_predict(program *self);
 
-typedef struct item {
-    unsigned number;
-    node *maker;
-} item;
+/* Runs the program on the executor that polls this, and stores how it ended. A tick is a
+ * nanosecond. */
+BIDE_FUTURE(bide_unit) program_run(program *self, outcome *end);
 
-/* The future of a node, on the current executor. A tick is a nanosecond. */
-BIDE_FUTURE(item) program_build(node *root);
-
-/* Takes the item in `*held`, if there is one, and returns its number. */
-unsigned take(item *held);
+/* Fails the test, and prints the program, unless `got` is `expected`. */
+void program_expect(const program *self, const char *what, int id, int got, int expected);
 
 /* The number that a node makes of two others. */
 static inline unsigned mix(const node *maker, unsigned first, unsigned second)

@@ -130,7 +130,7 @@ static bide_error *host(bide_executor *loop, bide_error *error)
         EXPECT(count <= COUNT_OF(fds));
         EXPECT(bide_loop_fd(loop) < 0 || bide_loop_fd(loop) == fds[0].fd);
         int ms = bide_loop_timeout(loop);
-        EXPECT(poll(fds, (nfds_t)count, ms < 0 ? (int)(PATIENCE.ns / 1000000) : ms) > 0 || ms >= 0);
+        EXPECT(poll(fds, (nfds_t)count, ms < 0 ? (int)(patience.ns / 1000000) : ms) > 0 || ms >= 0);
         error = bide_loop_tick(loop);
     }
     bide_loop_detach(loop);
