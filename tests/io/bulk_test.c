@@ -134,11 +134,11 @@ TEST_EACH(a_timeout_ends_an_endless_loop_of_ready_reads, EXECUTORS)
     bide_stream *zeros = endless_zeros();
     atomic_bool sibling_ran = false;
     BIDE_TASK(bide_unit) glutton =
-        bide_spawn(executor, bide_timeout(BIDE_MS(20), ASYNC_CALL(gulp, zeros)));
+        bide_spawn(executor, bide_timeout(BIDE_MS(20), ASYNC_CALL(gulp, .stream = zeros)));
     ASSERT_ERROR(bide_task_join(glutton, NULL), BIDE_ERR_ELAPSED);
 
     /* With no timeout at all, a sibling still gets its turns. */
-    glutton = bide_spawn(executor, ASYNC_CALL(gulp, zeros));
+    glutton = bide_spawn(executor, ASYNC_CALL(gulp, .stream = zeros));
     ASSERT_OK(RUN(executor, ASYNC_CALL(mark, &sibling_ran), NULL));
     ck_assert(sibling_ran);
     bide_task_abort(glutton);
@@ -193,7 +193,7 @@ TEST_EACH(zero_sleeps_on_every_thread_do_not_starve_a_socket, EXECUTORS)
     link_ends link = open_link(executor, TCP);
     atomic_bool flag = false;
     BIDE_TASK(bide_unit) reader =
-        SPAWN_PARKED(executor, ASYNC_CALL(read_then_mark, link.near, &flag));
+        SPAWN_PARKED(executor, ASYNC_CALL(read_then_mark, .stream = link.near, .flag = &flag));
     BIDE_TASK(bide_unit) one = SPAWN_PARKED(executor, ASYNC_CALL(spin, &flag));
     BIDE_TASK(bide_unit) other = SPAWN_PARKED(executor, ASYNC_CALL(spin, &flag));
     put(link.far, "x");
