@@ -115,8 +115,8 @@ inline steal_from(victim) {
 inline steal_jobs() {
 #if WORKERS > 2
     if
-    :: steal_from((me + 1) % 3); steal_from((me + 2) % 3)
-    :: steal_from((me + 2) % 3); steal_from((me + 1) % 3)
+    :: true -> steal_from((me + 1) % 3); steal_from((me + 2) % 3)
+    :: true -> steal_from((me + 2) % 3); steal_from((me + 1) % 3)
     fi;
 #else
     steal_from(1 - me);
