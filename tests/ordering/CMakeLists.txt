@@ -97,7 +97,7 @@ set(user task_scenes.c)
 weaken(push_release steal ${file} bide__ring_push "1, order)" "1, ((void)order, ${relaxed}))" ${user})
 weaken(take_acquire steal ${file} bide__ring_take "tail, ${acquire}" "tail, ${relaxed}" ${user})
 weaken(lock_release pass_lock sys/lock.h bide__lock_release ${release} ${relaxed} ${user})
-weaken(lock_acquire pass_lock sys/lock.h bide__lock_acquire ${acquire} ${relaxed} ${user})
+weaken(lock_acquire pass_lock sys/lock.h bide__lock_try ${acquire} ${relaxed} ${user})
 
 set(file task/state.h)
 weaken(resolve_release value_first ${file} bide__state_add ${both} ${acquire} promise/promise.c)
