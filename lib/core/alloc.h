@@ -55,13 +55,20 @@ static inline bide__size_class *bide__small_class(size_t size, size_t align)
                : NULL;
 }
 
+/* Whether bide__allocate would take its block from the cache. A caller that asks first, and leaves
+ * the other case to a function of its own, makes no call and so saves no register. */
+static inline bool bide__is_cached(size_t size, size_t align)
+{
+    bide__size_class *class = bide__small_class(size, align);
+    return class && class->first;
+}
+
 /* Uninitialised memory, or NULL. */
 static inline void *bide__allocate(size_t size, size_t align)
 {
-    bide__size_class *class = bide__small_class(size, align);
-    if (BIDE__UNLIKELY(!class || !class->first))
+    if (BIDE__UNLIKELY(!bide__is_cached(size, align)))
         return bide__allocate_slowly(size, align);
-    return bide__class_pop(class);
+    return bide__class_pop(bide__small_class(size, align));
 }
 
 /* `block` is not NULL. */

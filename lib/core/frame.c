@@ -91,8 +91,8 @@ static inline bool poll_awaited(bide__frame *frame, const bide_future *child, bi
 }
 
 /* Apart, so that the usual await saves no register. */
-static BIDE__NOINLINE bool await_slowly(bide__frame *frame, bide_future *child, bide_context *cx,
-                                        void *place, size_t size)
+static BIDE__NOINLINE bool await_slowly(bide__frame *frame, bide_context *cx, void *place,
+                                        size_t size, bide_future *child)
 {
     frame->child = bide__adopt(child);
     bide_detail_frame_forget_error(frame);
@@ -101,11 +101,11 @@ static BIDE__NOINLINE bool await_slowly(bide__frame *frame, bide_future *child, 
 
 /* Only the start of an await costs budget. One that resumes always polls its child, so that every
  * arm of a join advances however much the others spend. */
-bool bide_detail_await(bide__frame *frame, bide_future *child, bide_context *cx, void *place,
-                       size_t size)
+bool bide_detail_await(bide__frame *frame, bide_context *cx, void *place, size_t size,
+                       bide_future *child)
 {
     if (BIDE__UNLIKELY(!child || frame->error || bide__here.budget <= 0))
-        return await_slowly(frame, child, cx, place, size);
+        return await_slowly(frame, cx, place, size, child);
     bide__here.budget--;
     frame->child = child;
     return poll_awaited(frame, child, cx, place, size);

@@ -33,14 +33,8 @@ bide__segment *bide__segment_new(const bide__item_type *type, size_t previous, s
 /* Destroys the items of a segment, or of none, and of those that follow it, and frees them all. */
 void bide__segment_drop(bide__segment *segment, const bide__item_type *type);
 
-/* Most items are a word, for which a call of memcpy would cost more than the copy. */
-static inline void bide__copy_item(void *to, const void *from, size_t size)
-{
-    if (size == sizeof(uint64_t))
-        memcpy(to, from, sizeof(uint64_t));
-    else
-        memcpy(to, from, size);
-}
+/* The size of most items. The hot paths have a copy for it, which calls no memcpy. */
+#define BIDE__WORD sizeof(void *)
 
 static inline bool bide__backlog_needs_segment(const bide__backlog *backlog)
 {
@@ -60,7 +54,7 @@ static inline void bide__backlog_push(bide__backlog *backlog, const void *item, 
     char *place = segment->write;
     segment->write = place + size == segment->end ? segment->start : place + size;
     segment->count++;
-    bide__copy_item(place, item, size);
+    memcpy(place, item, size);
 }
 
 /* Whether the next pop leaves a segment that is no longer needed. */
@@ -74,7 +68,7 @@ static inline void bide__segment_pop(bide__segment *segment, void *item, size_t 
     char *place = segment->read;
     segment->read = place + size == segment->end ? segment->start : place + size;
     segment->count--;
-    bide__copy_item(item, place, size);
+    memcpy(item, place, size);
 }
 
 /* The backlog is not empty. Returns a segment that is no longer needed, or NULL. */

@@ -26,16 +26,15 @@ static inline bool bide__express_take(bide__monitor *monitor, bide__wait_list *l
     return true;
 }
 
-/* After that has failed: queues a newcomer whose waker is a task's, and unlocks. Cloning such a
- * waker runs no user code, so it needs no second turn at the lock. Returns false for any other
- * waiter. */
+/* After that has failed: queues a newcomer whose waker is the running task's, and unlocks. Cloning
+ * that runs no user code, so it needs no second turn at the lock. Returns false for any other. */
 static inline bool bide__express_park(bide__monitor *monitor, bide__wait_list *list,
                                       bide__waiter *waiter, bide_context *cx)
 {
-    if (waiter->inside || cx->waker.vtable != &bide__task_waker)
+    if (waiter->inside || !bide__task_try_clone_waker(cx->waker))
         return false;
+    waiter->waker = cx->waker;
     bide__waiter_enter(monitor, list, waiter);
-    waiter->waker = bide_waker_clone(cx->waker);
     bide__lock_release(&monitor->lock);
     return true;
 }

@@ -77,7 +77,8 @@ static bide_status poll_receive(void *future, bide_context *cx, bide_result *out
 }
 
 /* An AWAIT_INTO on an open channel. */
-static bool await_receive(bide__frame *frame, bide_context *cx, void *place, size_t size)
+static BIDE__ALWAYS_INLINE bool await_item(bide__frame *frame, bide_context *cx, void *place,
+                                           size_t size)
 {
     struct receive *self = (void *)frame->child;
     bide__channel *channel = self->channel;
@@ -99,6 +100,18 @@ static bool await_receive(bide__frame *frame, bide_context *cx, void *place, siz
     return bide__await_by_poll(frame, cx, place, size);
 }
 
+static BIDE__NOINLINE bool await_any_item(bide__frame *frame, bide_context *cx, void *place,
+                                          size_t size)
+{
+    return await_item(frame, cx, place, size);
+}
+
+static bool await_receive(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    return size == BIDE__WORD ? await_item(frame, cx, place, BIDE__WORD)
+                              : await_any_item(frame, cx, place, size);
+}
+
 static void drop_receive(void *future)
 {
     struct receive *self = future;
@@ -112,7 +125,7 @@ static void describe_receive(const void *future, bide_trace *trace)
                     (void *)((const struct receive *)future)->channel);
 }
 
-void *bide_detail_receive(bide__channel *channel)
+static BIDE__ALWAYS_INLINE void *receive_new(bide__channel *channel)
 {
     static const bide_future_vtable vtable = {BIDE__OWN_LAYOUT, .poll = poll_receive,
                                               .drop = drop_receive, .bide__await = await_receive,
@@ -128,4 +141,15 @@ void *bide_detail_receive(bide__channel *channel)
     self->waiter = (bide__waiter){.permits = 1};
     self->type = channel->type;
     return self;
+}
+
+static BIDE__COLD void *receive_new_slowly(bide__channel *channel)
+{
+    return receive_new(channel);
+}
+
+void *bide_detail_receive(bide__channel *channel)
+{
+    return bide__is_cached(BIDE__LAYOUT(struct receive)) ? receive_new(channel)
+                                                         : receive_new_slowly(channel);
 }

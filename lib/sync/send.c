@@ -33,9 +33,9 @@ static bide_error *grow(bide__channel *channel)
     return error;
 }
 
-static inline void push(bide__channel *channel, const void *item)
+static BIDE__ALWAYS_INLINE void push(bide__channel *channel, const void *item, size_t size)
 {
-    bide__backlog_push(&channel->backlog, item, channel->type.size);
+    bide__backlog_push(&channel->backlog, item, size);
     channel->count++;
     bide__express_give(&channel->monitor, &channel->items);
 }
@@ -49,7 +49,7 @@ static bide_error *put(bide__channel *channel, bide__verdict verdict, const void
     if (verdict == BIDE__GRANTED) {
         error = grow(channel);
         if (!error) {
-            push(channel, item);
+            push(channel, item, channel->type.size);
             return NULL;
         }
         bide__give(&channel->monitor, &channel->room, 1);
@@ -110,7 +110,8 @@ static bide_status poll_send(void *future, bide_context *cx, bide_result *out)
 }
 
 /* An AWAIT that finds room in an open channel. */
-static bool await_send(bide__frame *frame, bide_context *cx, void *place, size_t size)
+static BIDE__ALWAYS_INLINE bool await_room(bide__frame *frame, bide_context *cx, void *place,
+                                           size_t size, size_t item_size)
 {
     struct small_send *self = (void *)frame->child;
     bide__channel *channel = self->send.channel;
@@ -123,9 +124,20 @@ static bool await_send(bide__frame *frame, bide_context *cx, void *place, size_t
         return bide__await_by_poll(frame, cx, place, size);
     }
     frame->child = NULL;
-    push(channel, self->send.item);
+    push(channel, self->send.item, item_size);
     BIDE__DELETE(self);
     return true;
+}
+
+static bool await_send(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    const struct send *self = (void *)frame->child;
+    return await_room(frame, cx, place, size, self->channel->type.size);
+}
+
+static bool await_word_send(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    return await_room(frame, cx, place, size, BIDE__WORD);
 }
 
 static inline void withdraw(struct send *self)
@@ -152,11 +164,19 @@ static void describe_send(const void *future, bide_trace *trace)
     bide_trace_note(trace, "send to channel %p", (void *)((const struct send *)future)->channel);
 }
 
+static const bide_future_vtable word_vtable = {
+    BIDE__OWN_LAYOUT, .poll = poll_send, .drop = drop_small_send, .bide__await = await_word_send,
+    .describe = describe_send};
 static const bide_future_vtable small_vtable = {BIDE__OWN_LAYOUT, .poll = poll_send,
                                                 .drop = drop_small_send, .bide__await = await_send,
                                                 .describe = describe_send};
 static const bide_future_vtable large_vtable = {BIDE__OWN_LAYOUT, .poll = poll_send,
                                                 .drop = drop_large_send, .describe = describe_send};
+
+static inline const bide_future_vtable *small_vtable_for(const bide__channel *channel)
+{
+    return channel->type.size == BIDE__WORD ? &word_vtable : &small_vtable;
+}
 
 static inline void *start_send(struct send *self, const bide_future_vtable *vtable,
                                bide__channel *channel, void *item, bide__destructor destroy)
@@ -175,7 +195,7 @@ static BIDE__COLD void *refuse_send(bide__channel *channel, void *item)
     return &bide__no_memory_future;
 }
 
-static BIDE__NOINLINE void *send_large(bide__channel *channel, void *item)
+static void *send_large(bide__channel *channel, void *item)
 {
     const bide__item_type *type = &channel->type;
     size_t align = bide__max_size(type->align, _Alignof(struct large_send));
@@ -189,18 +209,29 @@ static BIDE__NOINLINE void *send_large(bide__channel *channel, void *item)
                       memcpy((char *)self + offset, item, type->size), type->destroy);
 }
 
-BIDE_FUTURE(bide_unit) bide_detail_send(bide__channel *channel, void *item)
+static BIDE__NOINLINE void *send_any(bide__channel *channel, void *item)
 {
     struct small_send *self;
     if (!channel)
-        return (void *)&bide__null_future;
+        return &bide__null_future;
     if (channel->type.size > sizeof self->item)
         return send_large(channel, item);
     self = BIDE__NEW(struct small_send);
     if (!self)
         return refuse_send(channel, item);
-    bide__copy_item(self->item, item, channel->type.size);
-    return start_send(&self->send, &small_vtable, channel, self->item, channel->type.destroy);
+    memcpy(self->item, item, channel->type.size);
+    return start_send(&self->send, small_vtable_for(channel), channel, self->item,
+                      channel->type.destroy);
+}
+
+BIDE_FUTURE(bide_unit) bide_detail_send(bide__channel *channel, void *item)
+{
+    if (!channel || channel->type.size != BIDE__WORD ||
+        !bide__is_cached(BIDE__LAYOUT(struct small_send)))
+        return send_any(channel, item);
+    struct small_send *self = BIDE__NEW(struct small_send);
+    memcpy(self->item, item, BIDE__WORD);
+    return start_send(&self->send, &word_vtable, channel, self->item, channel->type.destroy);
 }
 
 BIDE_FUTURE(bide_unit) bide_detail_send_from(bide__channel *channel, const void *item)
@@ -211,5 +242,5 @@ BIDE_FUTURE(bide_unit) bide_detail_send_from(bide__channel *channel, const void 
     struct small_send *self = BIDE__NEW(struct small_send);
     if (!self)
         return (void *)&bide__no_memory_future;
-    return start_send(&self->send, &small_vtable, channel, (void *)item, NULL);
+    return start_send(&self->send, small_vtable_for(channel), channel, (void *)item, NULL);
 }

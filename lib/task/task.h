@@ -31,6 +31,19 @@ static inline bide_job *bide__task_job(bide__task *task)
 
 extern BIDE__HIDDEN const bide_waker_vtable bide__task_waker;
 
+/* The state has room for the count of wakers to be off by a little more than this. */
+enum { BIDE__MAX_UNRECORDED = 1024 };
+
+/* Counts `waker` as cloned, if it is the running task's own and that takes no call. */
+static inline bool bide__task_try_clone_waker(bide_waker waker)
+{
+    if (waker.vtable != &bide__task_waker || waker.data != bide__here.job ||
+        bide__here.waker_counts >= BIDE__MAX_UNRECORDED - 1)
+        return false;
+    bide__here.waker_counts++;
+    return true;
+}
+
 /* Queues the task, for the thread that its run state has told to. */
 static inline void bide__task_schedule(bide__task *task)
 {

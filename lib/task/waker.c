@@ -3,17 +3,14 @@
 #include "task/run_state.h"
 #include "task/task.h"
 
-/* The state has room for the counts to be off by a little more than this. */
-enum { MAX_UNRECORDED = 1024 };
-
 static void *clone_waker(void *data)
 {
     bide__task *task = data;
     if (task != bide__here.job) {
         bide__cell_retain(&task->cell, 1);
-    } else if (++bide__here.waker_counts == MAX_UNRECORDED) {
+    } else if (++bide__here.waker_counts == BIDE__MAX_UNRECORDED) {
         bide__here.waker_counts = 0;
-        bide__cell_retain(&task->cell, MAX_UNRECORDED);
+        bide__cell_retain(&task->cell, BIDE__MAX_UNRECORDED);
     }
     return task;
 }

@@ -1,4 +1,5 @@
 /* Channels under a plain AWAIT, which takes another path than a poll. */
+#include "support/tasks.h"
 #include "support/token.h"
 
 /* Three bytes, which are not copied as a word. */
@@ -102,4 +103,82 @@ TEST(an_awaited_item_is_destroyed_only_if_it_is_discarded_or_refused)
     bide_sender_drop(ends.sender);
     bide_receiver_drop(ends.receiver);
     ck_assert_int_eq(destroyed, 2);
+}
+
+struct taker {
+    BIDE_RECEIVER(token) receiver;
+    token item;
+};
+
+ASYNC(token, taker)
+{
+    ASYNC_BEGIN;
+    AWAIT_INTO(self->item, bide_receive(self->receiver));
+    ASYNC_RETURN_OWNED(self->item, destroy_token);
+    ASYNC_END;
+}
+
+TEST(a_task_that_is_aborted_after_its_wake_leaves_the_item_to_the_next)
+{
+    atomic_int destroyed = 0;
+    struct relay ends;
+    stepper steps;
+    stepper_open(&steps, NULL);
+    ASSERT_OK(bide_channel_new_owned(&ends.sender, &ends.receiver, 1, destroy_token));
+    BIDE_TASK(token) first =
+        bide_spawn(steps.executor, ASYNC_CALL(taker, .receiver = ends.receiver));
+    BIDE_TASK(token) second =
+        bide_spawn(steps.executor, ASYNC_CALL(taker, .receiver = ends.receiver));
+    ck_assert_int_eq(stepper_run(&steps), 2);
+    ASSERT_OK(bide_try_send(ends.sender, &destroyed));
+    bide_task_abort(first);
+    ck_assert_int_eq(stepper_run(&steps), 2);
+
+    token item = NULL;
+    ASSERT_ERROR(bide_task_join(first, NULL), BIDE_ERR_CANCELLED);
+    ASSERT_OK(bide_task_join(second, &item));
+    ck_assert(item == &destroyed && destroyed == 0);
+    bide_sender_drop(ends.sender);
+    bide_receiver_drop(ends.receiver);
+    bide_executor_drop(steps.executor);
+}
+
+TEST(an_await_that_moves_out_of_a_task_wakes_only_its_new_waker)
+{
+    atomic_int destroyed = 0;
+    struct relay ends;
+    stepper steps;
+    wake_counter counter = {0};
+    stepper_open(&steps, NULL);
+    ASSERT_OK(bide_channel_new(&ends.sender, &ends.receiver, 1));
+    BIDE_FUTURE(token) future = ASYNC_CALL(taker, .receiver = ends.receiver);
+    bide_spawn_detached(steps.executor, bide_select(bide_borrow(future), bide_never(int)));
+    ck_assert_int_eq(stepper_run(&steps), 1);
+    ASSERT_PENDING(future, &counter);
+    ASSERT_OK(bide_try_send(ends.sender, &destroyed));
+    ck_assert(stepper_run(&steps) == 0 && counter.wakes == 1);
+    ASSERT_OK(FINISH(future, NULL));
+    ck_assert(destroyed == 1 && counter.clones == 0);
+    bide_sender_drop(ends.sender);
+    bide_receiver_drop(ends.receiver);
+    bide_executor_drop(steps.executor);
+}
+
+/* The inline executor has no budget, so one poll clones the task's waker for all of them. */
+TEST(thousands_of_awaits_may_park_in_one_poll)
+{
+    enum { COUNT = 4096 };
+    static BIDE_FUTURE(bide_unit) tree[COUNT];
+    struct relay ends;
+    ASSERT_OK(bide_channel_new(&ends.sender, &ends.receiver, 1));
+    for (size_t i = 0; i < COUNT; i++)
+        tree[i] = bide_into(NULL, ASYNC_CALL(taker, .receiver = ends.receiver));
+    for (size_t width = COUNT / 2; width > 0; width /= 2)
+        for (size_t i = 0; i < width; i++)
+            tree[i] = bide_join(tree[2 * i], tree[2 * i + 1]);
+    BIDE_TASK(bide_unit) task = bide_spawn(bide_inline_executor(), tree[0]);
+    ck_assert(!bide_task_is_finished(task));
+    bide_sender_drop(ends.sender);
+    ASSERT_ERROR(bide_task_join(task, NULL), BIDE_ERR_CLOSED);
+    bide_receiver_drop(ends.receiver);
 }

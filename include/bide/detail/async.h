@@ -139,7 +139,7 @@ bide__dispatch:                                                \
 
 #define BIDE__WAIT(point, future, place, size)                                          \
     BIDE__MARK(point);                                                                  \
-    if (!bide_detail_await(bide__this, BIDE__AS_FUTURE(future), cx, place, size))       \
+    if (!bide_detail_await(bide__this, cx, place, size, BIDE__AS_FUTURE(future)))       \
         do {                                                                            \
             BIDE__SUSPEND(point);                                                       \
         } while (!bide_detail_await_again(bide__this, cx, place, size))

@@ -44,8 +44,8 @@ void bide_detail_frame_drop(void *future);
 void bide_detail_frame_describe(const void *future, bide_trace *trace);
 
 /* Both return whether the child has finished, in which case frame->error tells how. */
-bool bide_detail_await(bide__frame *frame, bide_future *child, bide_context *cx, void *place,
-                       size_t size);
+bool bide_detail_await(bide__frame *frame, bide_context *cx, void *place, size_t size,
+                       bide_future *child);
 bool bide_detail_await_again(bide__frame *frame, bide_context *cx, void *place, size_t size);
 
 void bide_detail_frame_fail(bide__frame *frame, bide_error *error);
