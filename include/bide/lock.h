@@ -82,8 +82,9 @@ void bide_semaphore_close(bide_semaphore *semaphore);
 size_t bide_semaphore_available(bide_semaphore *semaphore);
 
 /* Waits until `permits` are free together, and fills `*guard`, which it borrows, in the poll that
- * succeeds. A large request holds up the smaller ones behind it. One for more than the semaphore
- * was made with gives BIDE_ERR_LIMIT, and a guard that is already held BIDE_ERR_BUSY. */
+ * succeeds. A large request holds up the smaller ones behind it, and one for 0 permits only waits
+ * for its turn. One for more than the semaphore was made with gives BIDE_ERR_LIMIT, and a guard
+ * that is already held BIDE_ERR_BUSY. */
 BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_semaphore_acquire(bide_semaphore *semaphore,
                                                              size_t permits, bide_guard *guard);
 

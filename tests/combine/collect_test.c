@@ -123,9 +123,8 @@ TEST_EACH(select_ok_skips_errors_unless_all_fail, 2)
     ck_assert(index == 1 && probes[1].destroyed == !_i);
 }
 
-TEST_EACH(children_that_finish_one_at_a_time_are_polled_twice_each, 2)
+static void expect_two_polls_each(size_t count)
 {
-    size_t count = scaled(_i ? 100000 : 10000);
     struct probe *probes = calloc(count, sizeof *probes);
     BIDE_FUTURE(token) *futures = calloc(count, sizeof *futures);
     probe_futures(probes, count, futures);
@@ -143,6 +142,17 @@ TEST_EACH(children_that_finish_one_at_a_time_are_polled_twice_each, 2)
     ck_assert_uint_eq((size_t)counter.wakes, count);
     free(futures);
     free(probes);
+}
+
+/* The script `scaling` also counts the instructions of these two. */
+TEST(many_children_that_finish_one_at_a_time)
+{
+    expect_two_polls_each(scaled(10000));
+}
+
+TEST(ten_times_as_many_children)
+{
+    expect_two_polls_each(scaled(100000));
 }
 
 TEST(a_collection_wakes_its_latest_waker_once_and_its_childrens_wakers_outlive_it)

@@ -1,4 +1,5 @@
 bide_add_suites(race)
+set_property(TEST race/sync race/turns APPEND PROPERTY LABELS sync)
 
 # Shows that race/poll can fail. A copy of run_state.h in which a wake also queues a task that is in
 # `state` goes first on the include path of the sources that use it, and their objects take the place

@@ -139,6 +139,26 @@ TEST(a_request_that_can_never_be_met_is_refused)
     ck_assert_int_eq(errno, ENOMEM);
 }
 
+TEST(a_request_for_no_permits_only_waits_for_its_turn)
+{
+    bide_semaphore *semaphore = bide_semaphore_new(1);
+    bide_guard guards[3] = {{0}};
+    ASSERT_OK(bide_semaphore_try_acquire(semaphore, 1, &guards[0]));
+    ASSERT_OK(bide_semaphore_try_acquire(semaphore, 0, &guards[2]));
+    bide_guard_release(&guards[2]);
+    BIDE_FUTURE(bide_unit) one = bide_semaphore_acquire(semaphore, 1, &guards[1]);
+    BIDE_FUTURE(bide_unit) none = bide_semaphore_acquire(semaphore, 0, &guards[2]);
+    ASSERT_PENDING(one, NULL);
+    ASSERT_PENDING(none, NULL);
+    bide_guard_release(&guards[0]);
+    ASSERT_OK(FINISH(none, NULL));
+    ASSERT_OK(FINISH(one, NULL));
+    bide_guard_release(&guards[1]);
+    bide_guard_release(&guards[2]);
+    ck_assert_uint_eq(bide_semaphore_available(semaphore), 1);
+    bide_semaphore_drop(semaphore);
+}
+
 TEST(closing_a_semaphore_refuses_even_a_waiter_that_was_chosen)
 {
     bide_semaphore *semaphore = bide_semaphore_new(1);
