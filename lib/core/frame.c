@@ -53,8 +53,7 @@ void bide_detail_frame_drop(void *future)
     bide__frame *frame = future;
     if (frame->resume != BIDE__AT_DONE)
         cancel(frame);
-    if (!(frame->flags & BIDE__FRAME_PLACED))
-        bide__free(frame, coroutine_of(frame)->size, coroutine_of(frame)->align);
+    bide__frame_free(frame, bide__vtable_of(&frame->base));
 }
 
 void bide_detail_frame_describe(const void *future, bide_trace *trace)
@@ -78,6 +77,26 @@ BIDE__NOINLINE bool bide__await_by_poll(bide__frame *frame, bide_context *cx, vo
     if (bide__poll_child(&frame->child, cx, &result) == BIDE_PENDING)
         return false;
     frame->error = result.bide__error;
+    return true;
+}
+
+/* The await of a coroutine, which always sets its result and cleans up before it is ready. */
+bool bide_detail_frame_await(bide__frame *parent, bide_context *cx, void *place, size_t size)
+{
+    unsigned depth = bide__here.depth;
+    if (BIDE__UNLIKELY(depth >= BIDE__SHALLOW))
+        return bide__await_by_poll(parent, cx, place, size);
+    bide__frame *child = (bide__frame *)parent->child;
+    const bide_future_vtable *vtable = child->base.bide__vtable;
+    bide_result result = bide_detail_result(place, size);
+    bide__here.depth = depth + 1;
+    bide_status status = vtable->poll(child, cx, &result);
+    bide__here.depth = depth;
+    if (status == BIDE_PENDING)
+        return false;
+    parent->child = NULL;
+    parent->error = result.bide__error;
+    bide__frame_free(child, vtable);
     return true;
 }
 

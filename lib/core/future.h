@@ -139,16 +139,22 @@ static inline const bide__coroutine *bide__coroutine_of(const bide_future_vtable
     return BIDE__OWNER(vtable, const bide__coroutine, future);
 }
 
+static inline void bide__frame_free(bide__frame *frame, const bide_future_vtable *vtable)
+{
+    if (!BIDE__UNLIKELY(frame->flags & BIDE__FRAME_PLACED))
+        bide__free(frame, bide__coroutine_of(vtable)->size, bide__coroutine_of(vtable)->align);
+}
+
 /* Drops a future that bide__poll has just found ready. A coroutine that ran to its end has nothing
  * left but its memory. */
 static inline void bide__drop_finished(bide_future *future)
 {
     const bide_future_vtable *vtable = future->bide__vtable;
-    const bide__frame *frame = (const bide__frame *)future;
+    bide__frame *frame = (bide__frame *)future;
     if (vtable->drop != bide_detail_frame_drop || frame->resume != BIDE__AT_DONE)
         bide__drop_shallow(future);
-    else if (!(frame->flags & BIDE__FRAME_PLACED))
-        bide__free(future, bide__coroutine_of(vtable)->size, bide__coroutine_of(vtable)->align);
+    else
+        bide__frame_free(frame, vtable);
 }
 
 /* Drops a future, or nothing for NULL. */

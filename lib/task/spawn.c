@@ -1,9 +1,17 @@
 /* Making tasks, and freeing them. */
+#include "core/await.h"
 #include "core/request.h"
 #include "task/run_state.h"
 #include "task/task.h"
 
 #include <bide/task.h>
+
+/* The value of a compact task fits over its job. Most are, so they have a vtable of their own that
+ * need not work out sizes. */
+static bool is_compact(size_t size, size_t align)
+{
+    return size <= sizeof(bide_job) && align <= _Alignof(bide_job);
+}
 
 static size_t task_size(size_t size, size_t align)
 {
@@ -16,13 +24,23 @@ static size_t task_align(size_t align)
     return bide__max_size(align, _Alignof(bide__task));
 }
 
-static void free_task(bide__cell *cell)
+static inline void free_sized(bide__cell *cell, size_t size, size_t align)
 {
     bide_executor *executor = cell->executor;
-    size_t align = bide__cell_align(cell);
-    bide__free(cell, task_size(cell->size, align), task_align(align));
+    bide__free(cell, size, align);
     if (executor)
         bide__executor_release(executor);
+}
+
+static inline void free_compact(bide__cell *cell)
+{
+    free_sized(cell, BIDE__LAYOUT(bide__task));
+}
+
+static void free_large(bide__cell *cell)
+{
+    size_t align = bide__cell_align(cell);
+    free_sized(cell, task_size(cell->size, align), task_align(align));
 }
 
 static void abort_task(bide__cell *cell)
@@ -36,17 +54,39 @@ static void describe_task(const void *future, bide_trace *trace)
     bide_trace_note(trace, "task %p", future);
 }
 
-static const bide__cell_vtable task_vtable = {{BIDE__CELL_FUTURE, .describe = describe_task},
-                                              .value_offset = offsetof(bide__task, job),
-                                              .abort = abort_task,
-                                              .free = free_task};
+/* Takes the value of a task that has succeeded and has no count but its handle's. */
+static bool await_compact(bide__frame *frame, bide_context *cx, void *place, size_t size)
+{
+    bide__task *task = (bide__task *)frame->child;
+    uint32_t state = bide__state_load(&task->cell.state);
+    if ((state & ~(BIDE__RUN_MASK | BIDE__LISTED | BIDE__CALLBACK)) != BIDE__RESULT + BIDE__REF ||
+        (place ? size != task->cell.size : task->cell.destroy != NULL))
+        return bide__await_by_poll(frame, cx, place, size);
+    frame->child = NULL;
+    if (place)
+        bide__copy_value(place, &task->job, size);
+    BIDE__FORGET(&task->cell.state);
+    free_compact(&task->cell);
+    return true;
+}
+
+#define TASK_CELL .value_offset = offsetof(bide__task, job), .abort = abort_task
+
+static const bide__cell_vtable compact_vtable = {
+    {BIDE__CELL_FUTURE, .describe = describe_task, .bide__await = await_compact},
+    TASK_CELL,
+    .free = free_compact};
+static const bide__cell_vtable large_vtable = {
+    {BIDE__CELL_FUTURE, .describe = describe_task}, TASK_CELL, .free = free_large};
 
 static inline bide__task *task_new(size_t size, size_t align, uint32_t state)
 {
-    bide__task *task = bide__allocate(task_size(size, align), task_align(align));
+    bool large = BIDE__UNLIKELY(!is_compact(size, align));
+    bide__task *task =
+        large ? bide__allocate(task_size(size, align), task_align(align)) : BIDE__NEW(bide__task);
     if (BIDE__UNLIKELY(!task))
         return NULL;
-    bide__cell_init(&task->cell, &task_vtable, state, size, align);
+    bide__cell_init(&task->cell, large ? &large_vtable : &compact_vtable, state, size, align);
     return task;
 }
 

@@ -42,6 +42,7 @@ void *bide_detail_frame_refuse(bide__frame *frame, const bide__coroutine *corout
 void *bide_detail_frame_place(void *storage, const void *initial, const bide__coroutine *coroutine);
 void bide_detail_frame_drop(void *future);
 void bide_detail_frame_describe(const void *future, bide_trace *trace);
+bool bide_detail_frame_await(bide__frame *parent, bide_context *cx, void *place, size_t size);
 
 /* Both return whether the child has finished, in which case frame->error tells how. */
 bool bide_detail_await(bide__frame *frame, bide_context *cx, void *place, size_t size,
