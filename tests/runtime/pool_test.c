@@ -22,7 +22,10 @@ TEST(every_spawn_from_outside_onto_an_idle_pool_ends)
         random = random * 1664525 + 1013904223;
         spin_for(BIDE_NS((random >> 8) % (i % 8 ? 2000 : 40000)));
         int one = 0;
-        bide_error_drop(bide_block_on(pool, bide_ready(int, 1), &one));
+        BIDE_TASK(int) task = bide_spawn(pool, bide_ready(int, 1));
+        if (bide_task_wait_for(task, BIDE_SEC(10)))
+            ck_abort_msg("round %d lost its wake", i);
+        bide_error_drop(bide_task_join(task, &one));
         sum += one;
     }
     ck_assert_int_eq(sum, rounds);

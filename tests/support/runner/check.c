@@ -1,7 +1,8 @@
 /* Runs the tests that registered themselves, or the one that the argument names. */
 #include "support/fixture.h"
 
-enum { SECONDS_PER_TEST = 20, SLOWDOWN = 5 };
+/* This ends a hang and measures nothing: how long threads take to hand over depends on the load. */
+enum { SECONDS_PER_TEST = 100 };
 
 static Suite *suite;
 
@@ -11,7 +12,7 @@ void test_register(const TTest *test, int count)
         suite = suite_create(test->file);
     TCase *alone = tcase_create(test->name);
     tcase_add_checked_fixture(alone, leaks_begin, leaks_check);
-    tcase_set_timeout(alone, SECONDS_PER_TEST * (under_valgrind() ? SLOWDOWN : 1));
+    tcase_set_timeout(alone, SECONDS_PER_TEST);
     tcase_add_loop_test(alone, test, 0, count);
     suite_add_tcase(suite, alone);
 }
