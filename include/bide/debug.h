@@ -32,7 +32,8 @@ void bide_current_task_dump(FILE *file);
  * A parked task is held while it is printed: a wake meanwhile takes effect afterwards, and nothing
  * else makes it run. The calling task is printed too, and so are a loop's queued tasks unless
  * another thread is driving it. Any other task may be changing, so it is listed by its address
- * alone, or only counted if it has never been pending.
+ * alone, or only counted if it has never been pending. A chain that waits is printed with its next
+ * step and its source.
  *
  * Other threads go on meanwhile, so the tasks are not seen at one instant. Errors are left in
  * `file`, for ferror. Panics if an argument is NULL. */

@@ -174,7 +174,8 @@ static inline bool link_source(bide__chain *chain, bide__cell *source, bool lock
 /* link_source for a chain that others can interrupt, or may have. */
 static BIDE__NOINLINE bool link_source_locked(bide__chain *chain, bide__cell *source)
 {
-    static const bide__guest_ops ops = {cancel_for_shutdown, print_chain};
+    static const bide__guest_ops ops = {cancel_for_shutdown, print_chain,
+                                        offsetof(bide__chain, source)};
     bide_executor *executor = chain->cell.executor;
     if (!chain->listed && !executor->immortal) {
         chain->guest = (bide__roster_guest){.cell = &chain->cell, .ops = &ops};

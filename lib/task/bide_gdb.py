@@ -156,6 +156,7 @@ class Task(NamedTuple):
     address: int
     state: str
     root: int
+    kind: str = "task"
 
 
 def running_tasks(process: Process) -> list[tuple[int, Task]]:
@@ -178,21 +179,33 @@ def running_tasks(process: Process) -> list[tuple[int, Task]]:
     return found
 
 
-def listed_tasks(process: Process, executor: int) -> Iterator[Task]:
-    """The tasks that have been pending."""
+def roster_links(process: Process, executor: int, which: str) -> Iterator[int]:
     facts = process.facts
-    states = {facts["BIDE__IDLE"]: "parked", facts["BIDE__SCHEDULED"]: "queued"}
     for shard in range(facts["BIDE__ROSTER_SHARDS"]):
-        link = executor + facts["bide_executor.roster.shards[0].tasks"]
+        link = executor + facts[f"bide_executor.roster.shards[0].{which}"]
         link += shard * facts["bide__roster_shard"]
         seen = {0, link}  # the process may have stopped in the middle of a change
         while (link := process.member(link, "bide__link.next")) not in seen:
             seen.add(link)
-            task = link - facts["bide__task.link"]
-            if process.member(task, "bide__task.cell.executor") == executor:
-                run = process.member(task, "bide__task.cell.state") & facts["BIDE__RUN_MASK"]
-                root = process.member(task, "bide__task.cell.future")
-                yield Task(task, states.get(run, "running or queued"), root)
+            yield link
+
+
+def listed_tasks(process: Process, executor: int) -> Iterator[Task]:
+    """The tasks that have been pending, and then the chains that have waited."""
+    facts = process.facts
+    states = {facts["BIDE__IDLE"]: "parked", facts["BIDE__SCHEDULED"]: "queued"}
+    for link in roster_links(process, executor, "tasks"):
+        task = link - facts["bide__task.link"]
+        if process.member(task, "bide__task.cell.executor") == executor:
+            run = process.member(task, "bide__task.cell.state") & facts["BIDE__RUN_MASK"]
+            root = process.member(task, "bide__task.cell.future")
+            yield Task(task, states.get(run, "running or queued"), root)
+    for link in roster_links(process, executor, "guests"):
+        guest = link - facts["bide__roster_guest.link"]
+        if chain := process.member(guest, "bide__roster_guest.cell"):
+            ops = process.member(guest, "bide__roster_guest.ops")
+            source = process.word(chain + process.member(ops, "bide__guest_ops.source"))
+            yield Task(chain, "parked" if source else "running or queued", source, "chain")
 
 
 def live_tasks(process: Process, executor: int) -> int:
@@ -217,7 +230,7 @@ def print_task(futures: Futures, task: Task) -> None:
     root = task.root
     name = futures.name(root) if futures.is_future(root) else None
     if name is None:
-        print(f"task {task.address:#x}: {task.state}")
+        print(f"{task.kind} {task.address:#x}: {task.state}")
     else:
         print(f'task {task.address:#x} "{name}": {task.state}')
         root = futures.process.member(root, "bide__named.child")

@@ -15,10 +15,12 @@
 struct bide__cell;
 struct bide__task;
 
-/* Both are called with a count on the cell and no lock: by the shutdown, and by a dump. */
+/* Both functions are called with a count on the cell and no lock: by the shutdown, and by a dump.
+ */
 typedef struct bide__guest_ops {
     void (*cancel)(struct bide__cell *cell);
     void (*print)(struct bide__cell *cell, FILE *file);
+    size_t source; /* for a debugger: the offset of the cell's pointer to what it waits for */
 } bide__guest_ops;
 
 /* The entry of a cell that is no task. It must be removed before the cell gets its result. */

@@ -32,6 +32,8 @@ def outline(dump):
         text = line.lstrip()
         if re.match(r"loop |pool ", line):
             lines.append(line.split(":")[0])
+        elif line.startswith("chain "):
+            lines.append(line.split(" before ")[0])
         elif re.match(r'task 0x|"|\w+ (at|in) \S+\.c', text):
             lines.append(line)
         else:
@@ -47,7 +49,7 @@ def check(stacks, own):
     )
     assert running, "the task that crashed is missing"
     assert outline(stacks.replace(running[0], "")) == outline(own)
-    assert re.findall(r"live tasks (\d+)", stacks) == ["3", "1"]
+    assert re.findall(r"live tasks (\d+)", stacks) == ["5", "1"]
     for kind in "join timeout select into catch borrow retry deferred promise sleep".split():
         assert re.search(rf"^ +{kind} 0x", stacks, re.M), kind
 
@@ -66,7 +68,8 @@ def main(program):
         own = Path(folder, "own").read_text()
         print(own)
         (dead,) = gdb([program, f"{folder}/core"], "bide-tasks")
-    assert own.count(" leaf at ") == 10 and own.count(" nest at ") == 41
+    assert own.count(" leaf at ") == 11 and own.count(" nest at ") == 41
+    assert ": parked before twice\n  task 0x" in own
     assert "needs a process or a core file" in early
     assert "Cannot access memory" in wrong and "Python" not in wrong
     assert one.startswith("pool ") and live.endswith(one)

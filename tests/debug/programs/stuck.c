@@ -99,6 +99,8 @@ int main(void)
     BIDE_TASK(bide_unit) task = bide_spawn(the_pool, bide_named(ASYNC_CALL(tree), "tree %d", 1));
     bide_spawn_detached(loop, task);
     bide_spawn_detached(loop, ASYNC_CALL(nest, .depth = 40));
+    BIDE_TASK(int) input = bide_spawn(loop, ASYNC_CALL(leaf));
+    bide_task_detach(bide_then_value(input, twice, NULL));
     if (bide_block_on(the_pool, bide_ready(int, 0), NULL) ||
         bide_block_on(loop, bide_ready(int, 0), NULL))
         return EXIT_FAILURE;
