@@ -7,8 +7,8 @@
  *
  * One result stands and is taken or destroyed once, the latest waker is woken, a chain resumes
  * once, the handler fires exactly if it should and its context is released once, and the cell is
- * freed once and last. An `atomic` block is one atomic operation of the C code. A chain's steps and
- * its collapse are left out.
+ * freed once and last. An `atomic` block is one atomic operation of the C code. Left out are a chain's
+ * steps, its collapse, and the shortcuts past its lock for when no other thread can reach it.
  * Sizes: POLLS (those that are not asked for by a wake). */
 #ifndef POLLS
 #define POLLS 2

@@ -106,3 +106,5 @@ weaken(callback_release callback_first ${file} bide__state_add ${both} ${acquire
 weaken(resolve_acquire callback_first ${file} bide__state_add ${both} ${release} promise/promise.c)
 weaken(handler_release handler_first ${file} bide__state_or ${both} ${acquire} promise/handler.c)
 weaken(raise_acquire handler_first ${file} bide__state_or ${both} ${release} promise/handler.c)
+weaken(append_release late_step promise/then.c append_step ${release} ${relaxed} promise/then.c)
+weaken(step_acquire late_step promise/step.h bide__step_next ${acquire} ${relaxed} promise/run.c)

@@ -59,5 +59,33 @@ static void handler_first(void)
     REQUIRE(bide_promise_is_fulfilled(promise));
 }
 
-const struct scene promise_scenes[] = {
-    {SCENE(value_first)}, {SCENE(callback_first)}, {SCENE(handler_first)}, {NULL, NULL}};
+BIDE_ON_VALUE(long, twice, long, value)
+{
+    *out = 2 * value;
+    return NULL;
+}
+
+static BIDE_TASK(long) chain;
+
+static void add_step(void)
+{
+    REQUIRE(bide_then_value(chain, twice, NULL) == chain);
+}
+
+/* The step passes from the holder of the handle to the runner, who has seen nothing else of it. */
+static void late_step(void)
+{
+    make_promise();
+    chain = bide_via(future, stage);
+    share_setting();
+    elsewhere(add_step);
+    resolve();
+    run_job();
+    REQUIRE(*bide_task_value(chain) == 84);
+}
+
+const struct scene promise_scenes[] = {{SCENE(value_first)},
+                                       {SCENE(callback_first)},
+                                       {SCENE(handler_first)},
+                                       {SCENE(late_step)},
+                                       {NULL, NULL}};
