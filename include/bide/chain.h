@@ -20,8 +20,9 @@
  * of bide_ensure. Neither affects steps that are added afterwards, and a second raise is ignored.
  *
  * Without memory for a step, the handle is dropped, the step's cleanups run at once, and the result
- * is a handle that has failed with BIDE_ERR_NO_MEMORY. On that handle, and on NULL, there is no
- * executor, so further steps only run their cleanups. */
+ * is a handle that has failed with BIDE_ERR_NO_MEMORY. An earlier step may then still be running,
+ * unless one ASYNC_CHAIN added both. That handle and NULL have no executor, so until the next
+ * bide_via further steps only run their cleanups. */
 #ifndef BIDE_CHAIN_H
 #define BIDE_CHAIN_H
 
@@ -158,7 +159,7 @@
  *     ENSURE(cleanup), ENSURE_INLINE       bide_ensure
  *
  * On a future, the steps before the first VIA are deferred, and with no VIA the result is a future.
- * All arguments are evaluated, once, before the first step is added. */
+ * All arguments are evaluated, once, and all steps allocated, before the first can run. */
 #define BIDE_ASYNC_CHAIN(handle, ...) BIDE__CHAIN(handle, __VA_ARGS__)
 
 #ifndef BIDE_NO_SHORT_NAMES

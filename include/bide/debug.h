@@ -51,11 +51,11 @@ typedef struct bide_stats {
 /* Reads the counts, without a lock. While other threads run tasks, each may lag a little. */
 bide_stats bide_executor_stats(bide_executor *executor);
 
-/* Has `hook` called after each poll of a task that took `limit` or longer, in real time. It runs on
- * the polling thread, where bide_current_task_name and bide_current_task_dump tell of that task; a
- * panic in it aborts. A NULL hook prints both to stderr. BIDE_FOREVER turns the timing off again,
- * which costs two readings of the clock a poll. Set it before the first spawn, or from a task of a
- * loop. */
+/* Has `hook` called after each poll of a task, or step of a chain, that took `limit` or longer, in
+ * real time. It runs on the polling thread, where bide_current_task_name and bide_current_task_dump
+ * tell of that task; a panic in it aborts. A NULL hook prints both to stderr. BIDE_FOREVER turns
+ * the timing off again, which costs two readings of the clock a poll. Set it before the first
+ * spawn, or from a task of a loop. */
 void bide_executor_on_slow_poll(bide_executor *executor, bide_duration limit,
                                 void (*hook)(bide_duration took, void *ctx), void *ctx);
 

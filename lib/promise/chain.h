@@ -205,7 +205,7 @@ static inline bool bide__chain_is_forsaken(bide__chain *chain)
     return chain->cell.callback.data == chain;
 }
 
-/* Each of the next four is the runner's last use of the chain. */
+/* Each of the next five is the runner's last use of the chain. */
 
 static inline void bide__chain_schedule(bide__chain *chain)
 {
@@ -215,9 +215,11 @@ static inline void bide__chain_schedule(bide__chain *chain)
 /* Goes on with a result that has just arrived: here if an inline step may, or else in a job. */
 void bide__chain_resume(bide__chain *chain);
 
-/* Takes `source` over, and resumes with its result. `alone` says that no other thread can know of
- * the chain yet. */
-void bide__chain_wait(bide__chain *chain, bide__cell *source, bool alone);
+/* Takes `source` over, and resumes with its result. */
+void bide__chain_wait(bide__chain *chain, bide__cell *source);
+
+/* The same for a chain on the inline executor that no other thread knows of yet. Returns it. */
+void *bide__chain_wait_unshared(bide__chain *chain, bide__cell *source);
 
 /* The same for any future, which the current step returned or the chain was deferred on. */
 void bide__chain_unwrap(bide__chain *chain, bide_future *future);

@@ -1,7 +1,14 @@
 /* Making a promise, setting it, and letting go of its two ends. */
 #include "promise/promise.h"
 
+#include "promise/small.h"
+
 BIDE__STATIC_ERROR(already_satisfied, BIDE_ERR_ALREADY_SATISFIED, "the promise was set before");
+
+_Static_assert(offsetof(bide__promise, value) == offsetof(bide__far_cell, value),
+               "a promise starts as a far cell does");
+
+enum { SMALL_PROMISE = sizeof(bide__promise) + BIDE__SMALL_VALUE };
 
 static size_t promise_align(size_t align)
 {
@@ -13,22 +20,29 @@ static size_t promise_value_offset(size_t align)
     return bide__align_up(sizeof(bide__promise), align);
 }
 
-static void *promise_value(bide__cell *cell)
+static BIDE__NOINLINE void free_any_promise(bide__promise *self)
 {
-    return (char *)cell + promise_value_offset(bide__cell_align(cell));
+    /* Relaxed: the last count has ordered everything. */
+    bide_error_drop(atomic_load_explicit(&self->reason, memory_order_relaxed));
+    if (self->executor)
+        bide__executor_release(self->executor);
+    size_t size = self->cell.size;
+    size_t align = bide__cell_align(&self->cell);
+    if (self->is_small)
+        bide__free(self, SMALL_PROMISE, _Alignof(bide__promise));
+    else
+        bide__free(self, promise_value_offset(align) + size, promise_align(align));
 }
 
 static void free_promise(bide__cell *cell)
 {
     bide__promise *self = (bide__promise *)cell;
-    /* Relaxed: the last count has ordered everything. */
-    bide_error *reason = atomic_load_explicit(&self->reason, memory_order_relaxed);
-    if (BIDE__UNLIKELY(reason))
-        bide_error_drop(reason);
-    if (BIDE__UNLIKELY(self->executor))
-        bide__executor_release(self->executor);
-    size_t align = bide__cell_align(cell);
-    bide__free(self, promise_value_offset(align) + cell->size, promise_align(align));
+    /* Relaxed: as above. */
+    if (BIDE__UNLIKELY(!self->is_small || self->executor ||
+                       atomic_load_explicit(&self->reason, memory_order_relaxed)))
+        free_any_promise(self);
+    else
+        bide__free(self, SMALL_PROMISE, _Alignof(bide__promise));
 }
 
 /* Unlike a task's, an error that nobody takes is not reported: the consumer has cancelled. */
@@ -38,7 +52,7 @@ static void forget_result(void *data)
     if (bide__state_load(&cell->state) & BIDE__OUTCOME_MASK)
         bide_error_drop(cell->error);
     else
-        bide__destroy_value(promise_value(cell), cell->destroy);
+        bide__destroy_value(bide__cell_value(cell), cell->destroy);
 }
 
 static void cancel_promise(bide__cell *cell)
@@ -67,23 +81,40 @@ static void describe_promise(const void *future, bide_trace *trace)
 const bide__cell_vtable bide__promise_vtable = {{BIDE__OWN_LAYOUT, .poll = bide__cell_poll,
                                                  .drop = drop_promise_future,
                                                  .describe = describe_promise},
-                                                .value_offset = sizeof(bide__promise),
                                                 .abort = cancel_promise,
                                                 .free = free_promise,
                                                 .raise = bide__promise_raise};
 
-void *bide_detail_promise_new(size_t size, size_t align, const char *type)
+static BIDE__ALWAYS_INLINE void *init_promise(bide__promise *self, size_t size, size_t align,
+                                              const char *type, bool is_small)
 {
-    bide__promise *self = bide__allocate(promise_value_offset(align) + size, promise_align(align));
-    if (BIDE__UNLIKELY(!self))
-        return &bide__no_memory_future;
     bide__cell_init(&self->cell, &bide__promise_vtable, 2 * BIDE__REF, size, align);
     self->cell.executor = NULL;
+    self->value = (char *)self + (is_small ? sizeof *self : promise_value_offset(align));
     self->type = type;
+    self->is_small = is_small;
     self->retrieved = false;
     atomic_init(&self->reason, NULL);
     self->executor = NULL;
     return self;
+}
+
+static BIDE__NOINLINE void *new_any_promise(size_t size, size_t align, const char *type)
+{
+    bool is_small = bide__is_small_value(size, align);
+    bide__promise *self =
+        is_small ? bide__allocate(SMALL_PROMISE, _Alignof(bide__promise))
+                 : bide__allocate(promise_value_offset(align) + size, promise_align(align));
+    return self ? init_promise(self, size, align, type, is_small) : &bide__no_memory_future;
+}
+
+void *bide_detail_promise_new(size_t size, size_t align, const char *type)
+{
+    if (BIDE__UNLIKELY(!bide__is_small_value(size, align) ||
+                       !bide__is_cached(SMALL_PROMISE, _Alignof(bide__promise))))
+        return new_any_promise(size, align, type);
+    return init_promise(bide__allocate(SMALL_PROMISE, _Alignof(bide__promise)), size, align, type,
+                        true);
 }
 
 void *bide_detail_promise_future(bide_future *promise)
@@ -107,50 +138,65 @@ static void release_promise(bide__promise *self)
     bide__cell_release(&self->cell);
 }
 
-/* Publishes `value` or, if that is NULL, `error`. `give` says whether the handle goes too. */
-static inline bide_error *settle(bide_future *promise, void *value, bide__destructor destroy,
-                                 bide_error *error, bool give)
+/* Stores `value` or, if that is NULL, `error`, and publishes it with `change`. */
+static BIDE__ALWAYS_INLINE void publish(bide__promise *self, void *value, bide__destructor destroy,
+                                        bide_error *error, uint32_t change)
+{
+    bide__cell *cell = &self->cell;
+    if (!value) {
+        cell->error = error;
+    } else {
+        cell->destroy = destroy;
+        bide__copy_value(self->value, value, cell->size);
+    }
+    bide__cell_publish(cell, (value ? BIDE__SUCCEEDED : BIDE__FAILED) + change);
+}
+
+/* `give` says whether the handle goes too. */
+static BIDE__NOINLINE bide_error *claim_and_publish(bide_future *promise, void *value,
+                                                    bide__destructor destroy, bool give,
+                                                    bide_error *error)
 {
     bide__promise *self = (bide__promise *)promise;
     bide_error *refusal = bide__handle_error(promise);
     if (!refusal) {
-        bide__cell *cell = &self->cell;
-        /* Whoever gives the handle away has no rival but a handler, so without one the claim can go
-         * with the result. Relaxed: the caller has ordered itself after all other users. */
-        bool alone = give && self->retrieved &&
-                     !(atomic_load_explicit(&cell->state, memory_order_relaxed) &
-                       (BIDE__PROMISE_SET | BIDE__PROMISE_HANDLED));
-        if (alone || bide__promise_claim(self)) {
-            if (value) {
-                bide__copy_value(promise_value(cell), value, cell->size);
-                cell->destroy = destroy;
-            } else {
-                cell->error = error;
-            }
-            bide__cell_publish(cell, (error ? BIDE__FAILED : BIDE__SUCCEEDED) +
-                                         (alone ? BIDE__PROMISE_SET - BIDE__REF : 0));
-        } else {
+        if (bide__promise_claim(self))
+            publish(self, value, destroy, error, 0);
+        else
             refusal = &already_satisfied;
-        }
-        if (give && !alone)
+        if (give)
             release_promise(self);
     }
-    if (BIDE__UNLIKELY(refusal)) {
+    if (refusal) {
         bide_error_drop(error);
         bide__destroy_value(value, destroy);
     }
     return refusal;
 }
 
+static BIDE__ALWAYS_INLINE bide_error *
+settle(bide_future *promise, void *value, bide__destructor destroy, bool give, bide_error *error)
+{
+    bide__promise *self = (bide__promise *)promise;
+    /* Whoever gives the handle away has no rival but a handler, so without one the claim can go
+     * with the result. Relaxed: the caller has ordered itself after all other users. */
+    if (!give || bide__handle_error(promise) || !self->retrieved ||
+        (atomic_load_explicit(&self->cell.state, memory_order_relaxed) &
+         (BIDE__PROMISE_SET | BIDE__PROMISE_HANDLED)))
+        return claim_and_publish(promise, value, destroy, give, error);
+    publish(self, value, destroy, error, BIDE__PROMISE_SET - BIDE__REF);
+    return NULL;
+}
+
 bide_error *bide_detail_promise_set(bide_future *promise, void *value, bide__destructor destroy,
                                     bool give)
 {
-    return settle(promise, value, destroy, NULL, give);
+    return settle(promise, value, destroy, give, NULL);
 }
 
 bide_error *bide_detail_promise_fail(bide_future *promise, bide_error *error, bool give)
 {
-    return settle(promise, NULL, NULL, bide__error_or_invalid(error), give);
+    return settle(promise, NULL, NULL, give, bide__error_or_invalid(error));
 }
 
 bide_error *bide_detail_promise_set_try(bide_future *promise, bide_result *result, size_t size)

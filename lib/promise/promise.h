@@ -18,8 +18,9 @@
 /* The value follows, at its own alignment. */
 typedef struct bide__promise {
     bide__cell cell;
+    void *value; /* as in a bide__far_cell */
     const char *type;
-    bool retrieved;
+    bool is_small, retrieved;
     _Atomic(bide_error *) reason; /* of the first interrupt; set before RAISED */
 
     /* Set before HANDLED. */

@@ -1,5 +1,7 @@
 /* A chain's job: one step that had to queue, and the steps after it that need not. */
 #include "promise/chain.h"
+#include "sys/clock.h"
+#include "task/dump.h"
 
 /* Where `next` of the last step points once the chain has ended. */
 static bide__step chain_end;
@@ -58,12 +60,16 @@ static void recover_chain(void *job, bide_error *panic)
 }
 
 /* Returns false if the chain now waits for a future that the step returned. */
-static BIDE__ALWAYS_INLINE bool run_step(bide__chain *chain, bide__step *step, unsigned flags)
+static BIDE__ALWAYS_INLINE bool run_step(bide__chain *chain, bide__step *step, unsigned flags,
+                                         bool timed)
 {
     bide__here.job = chain;
     bide__here.recover = recover_chain;
     bide__here.request = &step->request;
+    int64_t start = timed ? bide__real_now() : 0;
     bide_future *future = bide__chain_call(chain, step, flags);
+    if (timed)
+        bide__report_if_slow(start);
     end_step();
     if (future) {
         bide__chain_unwrap(chain, future);
@@ -106,7 +112,7 @@ static void run_steps(bide__chain *chain, enum licence licence, int budget)
         } else if (licence == RUN_NONE ||
                    (licence == RUN_INLINE && !(step->flags & BIDE__STEP_INLINE))) {
             break;
-        } else if (!run_step(chain, step, step->flags)) {
+        } else if (!run_step(chain, step, step->flags, chain->cell.executor->on_slow_poll)) {
             return;
         } else if (licence == RUN_ANY) {
             licence = RUN_INLINE;
@@ -134,13 +140,14 @@ static void run_chain(bide_job *job)
     bide__chain *chain = chain_of_job(job);
     bide__step *step = bide__chain_next(chain);
     if (BIDE__UNLIKELY(!is_plain(step) || !is_going_well(chain) ||
-                       bide__step_holds_anything(chain->current))) {
+                       bide__step_holds_anything(chain->current) ||
+                       chain->cell.executor->on_slow_poll)) {
         run_steps(chain, RUN_ANY, BIDE__BUDGET);
         return;
     }
     int budget = BIDE__BUDGET;
     do {
-        run_step(chain, step, BIDE__STEP_ON_VALUE);
+        run_step(chain, step, BIDE__STEP_ON_VALUE, false);
         step = bide__step_next(step);
         if (!is_plain(step) || BIDE__UNLIKELY(!is_going_well(chain))) {
             if (step || is_aborted(chain) || !finish_chain(chain))

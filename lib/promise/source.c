@@ -172,7 +172,7 @@ static inline bool link_source(bide__chain *chain, bide__cell *source, bool lock
 }
 
 /* link_source for a chain that others can interrupt, or may have. */
-static BIDE__NOINLINE bool link_source_locked(bide__chain *chain, bide__cell *source)
+static bool link_source_locked(bide__chain *chain, bide__cell *source)
 {
     static const bide__guest_ops ops = {cancel_for_shutdown, print_chain,
                                         offsetof(bide__chain, source)};
@@ -199,15 +199,31 @@ static BIDE__NOINLINE bool link_source_locked(bide__chain *chain, bide__cell *so
     return linked;
 }
 
-void bide__chain_wait(bide__chain *chain, bide__cell *source, bool alone)
+static BIDE__NOINLINE void *go_on_at_once(bide__chain *chain, bide__cell *source)
 {
-    if (bide__cell_retract(source) &&
-        (alone && chain->cell.executor->immortal ? link_source(chain, source, false)
-                                                 : link_source_locked(chain, source)))
-        return;
     take_source_result(chain, source);
     bide__cell_release(source);
     bide__chain_resume(chain);
+    return chain;
+}
+
+void bide__chain_wait(bide__chain *chain, bide__cell *source)
+{
+    if (!bide__cell_retract(source) || !link_source_locked(chain, source))
+        go_on_at_once(chain, source);
+}
+
+static BIDE__NOINLINE void *wait_and_return(bide__chain *chain, bide__cell *source)
+{
+    bide__chain_wait(chain, source);
+    return chain;
+}
+
+void *bide__chain_wait_unshared(bide__chain *chain, bide__cell *source)
+{
+    if (BIDE__UNLIKELY(bide__state_load(&source->state) & (BIDE__CALLBACK | BIDE__RESULT)))
+        return wait_and_return(chain, source);
+    return link_source(chain, source, false) ? chain : go_on_at_once(chain, source);
 }
 
 /* Whether all that is left for the chain to do is to hand a result to one that waits for it. */
@@ -257,5 +273,5 @@ void bide__chain_unwrap(bide__chain *chain, bide_future *future)
         while (only_forwards(chain))
             chain = collapse(chain, (bide__cell *)future);
     }
-    bide__chain_wait(chain, (bide__cell *)future, false);
+    bide__chain_wait(chain, (bide__cell *)future);
 }

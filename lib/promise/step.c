@@ -18,6 +18,13 @@ bide__step *bide__step_allocate_large(size_t front, size_t size, size_t align,
     return step;
 }
 
+bide__step *bide__step_new(const bide__step_spec *spec, const bide__step *last)
+{
+    bool passes_on = spec->flags & BIDE__STEP_ENSURE;
+    return bide__step_of(spec, passes_on ? last->size : spec->what.type->size,
+                         passes_on ? bide__step_align(last) : spec->what.type->align);
+}
+
 void bide__step_refuse(const bide__step_spec *spec)
 {
     if (spec->flags & BIDE__STEP_ENSURE)

@@ -3,6 +3,7 @@
 #define BIDE_PROMISE_STEP_H
 
 #include "core/future.h"
+#include "promise/small.h"
 
 #include <bide/chain.h>
 #include <bide/request.h>
@@ -30,13 +31,9 @@ typedef struct bide__step {
     const bide_domain *domain;
 } bide__step;
 
-/* A step is small if its value fits in this room and it copies no context. Most are, and a block of
- * constant size takes half the instructions to allocate and to free. */
-enum { BIDE__SMALL_VALUE = 16 };
-
-static inline bool bide__step_is_small(size_t size, size_t align, size_t ctx_size)
+static inline bool bide__step_is_small(size_t size, size_t align, const bide__step_ctx *ctx)
 {
-    return size <= BIDE__SMALL_VALUE && align <= _Alignof(bide__step) && ctx_size == 0;
+    return bide__is_small_value(size, align) && ctx->size == 0;
 }
 
 static inline size_t bide__step_align(const bide__step *step)
@@ -64,7 +61,7 @@ static BIDE__ALWAYS_INLINE bide__step *bide__step_allocate(size_t front, size_t 
                                                            const bide__step_ctx *ctx)
 {
     bide__step *step = NULL;
-    if (BIDE__UNLIKELY(!bide__step_is_small(size, align, ctx->size))) {
+    if (BIDE__UNLIKELY(!bide__step_is_small(size, align, ctx))) {
         step = bide__step_allocate_large(front, size, align, ctx);
         if (!step)
             return NULL;
@@ -95,26 +92,22 @@ static BIDE__ALWAYS_INLINE void bide__step_free(bide__step *step, size_t front)
         bide__free(block, front + BIDE__SMALL_VALUE, _Alignof(bide__step));
 }
 
-/* The step that `spec` describes, to follow `last`, or NULL without memory. */
-static BIDE__ALWAYS_INLINE bide__step *bide__step_new(const bide__step_spec *spec,
-                                                      const bide__step *last)
+/* The step that `spec` describes, whose value has this layout, or NULL without memory. */
+static BIDE__ALWAYS_INLINE bide__step *bide__step_of(const bide__step_spec *spec, size_t size,
+                                                     size_t align)
 {
-    unsigned flags = spec->flags;
-    const bide__step_type *type = spec->what.type;
-    bide__step *step =
-        BIDE__UNLIKELY(flags & BIDE__STEP_ENSURE)
-            ? bide__step_allocate(sizeof *step, last->size, bide__step_align(last), &spec->ctx)
-            : bide__step_allocate(sizeof *step, type->size, type->align, &spec->ctx);
+    bide__step *step = bide__step_allocate(sizeof *step, size, align, &spec->ctx);
     if (BIDE__UNLIKELY(!step))
         return NULL;
     memcpy(&step->type, &spec->what, sizeof spec->what);
-    step->flags = (uint8_t)flags;
-    if (BIDE__UNLIKELY(flags & BIDE__STEP_DOMAIN)) {
-        step->domain = spec->domain;
-        step->code = spec->code;
-    }
+    step->flags = (uint8_t)spec->flags;
+    step->domain = spec->domain;
+    step->code = spec->code;
     return step;
 }
+
+/* The same for a step that is to follow `last`. */
+bide__step *bide__step_new(const bide__step_spec *spec, const bide__step *last);
 
 /* Runs the cleanups of a step that could not be added. */
 void bide__step_refuse(const bide__step_spec *spec);

@@ -1,20 +1,26 @@
 /* Binding chains to executors, and adding steps to them. */
 #include "core/request.h"
 #include "promise/chain.h"
+#include "promise/promise.h"
 
 _Static_assert(offsetof(bide__chain, value) == offsetof(bide__far_cell, value),
                "a chain starts as a far cell does");
 _Static_assert(offsetof(bide__chain, head) + sizeof(bide__step) == sizeof(bide__chain),
                "a chain ends with its head");
 
+static BIDE__NOINLINE void release_chain(bide__chain *chain)
+{
+    bide_error_drop(chain->interrupt);
+    if (chain->loop)
+        bide__executor_release(chain->loop);
+    bide__executor_release(chain->cell.executor);
+}
+
 static void free_chain(bide__cell *cell)
 {
     bide__chain *chain = (bide__chain *)cell;
-    if (BIDE__UNLIKELY(chain->interrupt))
-        bide_error_drop(chain->interrupt);
-    if (BIDE__UNLIKELY(chain->loop))
-        bide__executor_release(chain->loop);
-    bide__executor_release(cell->executor);
+    if (chain->interrupt || chain->loop || !cell->executor->immortal)
+        release_chain(chain);
     bide__lock_retire(&chain->lock);
     bide__chain_free(chain);
 }
@@ -35,23 +41,26 @@ const bide__cell_vtable bide__chain_vtable = {{BIDE__CELL_FUTURE, .describe = de
                                               .raise = bide__chain_raise,
                                               .earlier_loop = earlier_loop_of};
 
-/* Makes a record a task on `executor`. `source` may be NULL. */
-static BIDE__ALWAYS_INLINE void bind_chain(bide__chain *chain, bide_executor *executor,
-                                           const bide__cell *source)
+/* Makes a record a task on `executor`. */
+static BIDE__ALWAYS_INLINE void bind_chain(bide__chain *chain, bide_executor *executor, size_t size,
+                                           size_t align)
 {
-    bide__cell_init(&chain->cell, &bide__chain_vtable, BIDE__REF, chain->last->size,
-                    bide__step_align(chain->last));
+    bide__cell_init(&chain->cell, &bide__chain_vtable, BIDE__REF, size, align);
     chain->cell.executor = executor;
+    chain->loop = NULL;
     chain->outcome = BIDE__FAILED;
     chain->listed = false;
     chain->job.bide__vtable = &bide__chain_job_vtable;
     bide__lock_init(&chain->lock);
     chain->source = NULL;
     chain->interrupt = NULL;
+}
 
-    chain->loop =
-        source && source->executor && !executor->ops->claim ? bide__cell_loop(source) : NULL;
-    if (chain->loop)
+/* Tells the chain's executor of it, and takes the counts that it needs. `source` may be NULL. */
+static void enlist_chain(bide__chain *chain, const bide__cell *source)
+{
+    bide_executor *executor = chain->cell.executor;
+    if (source && !executor->ops->claim && (chain->loop = bide__cell_loop(source)))
         bide__executor_retain(chain->loop);
     if (executor->immortal)
         return;
@@ -68,7 +77,8 @@ static BIDE__NOINLINE void *bind_deferred(bide__chain *chain, bide_executor *exe
              step = atomic_load_explicit(&step->next, memory_order_relaxed))
             step->request = bide__request_inherit();
     bide_future *future = chain->cell.future;
-    bind_chain(chain, executor, future ? bide__source_of(future) : NULL);
+    bind_chain(chain, executor, chain->last->size, bide__step_align(chain->last));
+    enlist_chain(chain, future ? bide__source_of(future) : NULL);
     if (future)
         bide__chain_unwrap(chain, future);
     else
@@ -76,22 +86,36 @@ static BIDE__NOINLINE void *bind_deferred(bide__chain *chain, bide_executor *exe
     return chain;
 }
 
-void *bide_detail_via(bide_future *handle, bide_executor *executor, size_t size, size_t align)
+static BIDE__NOINLINE void *via_any(bide_future *handle, bide_executor *executor, size_t size,
+                                    size_t align)
 {
     handle = bide__adopt(handle);
+    if (executor && bide__deferred_of(handle))
+        return bind_deferred((bide__chain *)handle, executor);
     bide__cell *source = bide__source_of(handle);
-    if (BIDE__UNLIKELY(!executor || !source))
-        return executor && bide__deferred_of(handle)
-                   ? bind_deferred((bide__chain *)handle, executor)
-                   : bide_detail_spawn(executor, handle, size, align);
+    if (!executor || !source)
+        return bide_detail_spawn(executor, handle, size, align);
     if (source->executor == executor)
         return handle;
     bide__chain *chain = bide__chain_new(size, align);
-    if (BIDE__UNLIKELY(!chain))
+    if (!chain)
         return bide__without_memory(handle);
-    bind_chain(chain, executor, source);
-    bide__chain_wait(chain, source, true);
+    bind_chain(chain, executor, size, align);
+    enlist_chain(chain, source);
+    bide__chain_wait(chain, source);
     return chain;
+}
+
+void *bide_detail_via(bide_future *handle, bide_executor *executor, size_t size, size_t align)
+{
+    /* A promise's future on the inline executor needs no count, no roster and no lock. */
+    if (!handle || handle->bide__vtable != &bide__promise_vtable || !executor ||
+        !executor->immortal || !bide__is_small_value(size, align) ||
+        !bide__is_cached(sizeof(bide__chain) + BIDE__SMALL_VALUE, _Alignof(bide__step)))
+        return via_any(handle, executor, size, align);
+    bide__chain *chain = bide__chain_new(size, align);
+    bind_chain(chain, executor, size, align);
+    return bide__chain_wait_unshared(chain, (bide__cell *)handle);
 }
 
 /* Steps and vias that are put together as deferred ones, and start once all have their memory.
@@ -180,20 +204,6 @@ static inline bide__chain *open_chain(bide_future *task)
     return chain && !(bide__state_load(&chain->cell.state) & CLOSED) ? chain : NULL;
 }
 
-/* Returns false if the runner has ended the chain first. */
-static inline bool append_step(bide__chain *chain, bide__step *step)
-{
-    bide__step *none = NULL;
-    BIDE__HAPPENS_BEFORE(&step->next);
-    /* Release: the runner must see the step filled in. It never frees the last one. */
-    if (!atomic_compare_exchange_strong_explicit(&chain->last->next, &none, step,
-                                                 memory_order_release, memory_order_relaxed))
-        return false;
-    chain->last = step;
-    bide__cell_set_layout(&chain->cell, step->size, bide__step_align(step));
-    return true;
-}
-
 /* Gives the step a record of its own. `unused` is one that was made for it in vain, or NULL. */
 static BIDE__NOINLINE void *then_anew(bide_future *task, const bide__step_spec *spec,
                                       bide__step *unused)
@@ -207,21 +217,46 @@ static BIDE__NOINLINE void *then_anew(bide_future *task, const bide__step_spec *
                              spec, 1);
 }
 
-static BIDE__COLD void *refuse_then(bide_future *task, const bide__step_spec *spec)
+/* `size` and `align` are those of the step's value. */
+static BIDE__ALWAYS_INLINE void *append_step(bide__chain *chain, const bide__step_spec *spec,
+                                             bide__step *step, size_t size, size_t align)
 {
-    task = bide__without_memory(task);
-    bide__step_refuse(spec);
-    return task;
+    bide__step *none = NULL;
+    BIDE__HAPPENS_BEFORE(&step->next);
+    /* Release: the runner must see the step filled in. It never frees the last one. */
+    if (BIDE__UNLIKELY(!atomic_compare_exchange_strong_explicit(
+            &chain->last->next, &none, step, memory_order_release, memory_order_relaxed)))
+        return then_anew(&chain->cell.base, spec, step);
+    chain->last = step;
+    bide__cell_set_layout(&chain->cell, size, align);
+    return chain;
+}
+
+static BIDE__NOINLINE void *then_any(bide_future *task, const bide__step_spec *spec)
+{
+    bide__chain *chain = open_chain(task);
+    if (!chain)
+        return then_anew(task, spec, NULL);
+    bide__step *step = bide__step_new(spec, chain->last);
+    if (!step) {
+        task = bide__without_memory(task);
+        bide__step_refuse(spec);
+        return task;
+    }
+    step->request = bide__request_inherit();
+    return append_step(chain, spec, step, step->size, bide__step_align(step));
 }
 
 void *bide_detail_then(bide_future *task, const bide__step_spec *spec)
 {
     bide__chain *chain = open_chain(task);
-    if (BIDE__UNLIKELY(!chain))
-        return then_anew(task, spec, NULL);
-    bide__step *step = bide__step_new(spec, chain->last);
-    if (BIDE__UNLIKELY(!step))
-        return refuse_then(task, spec);
-    step->request = bide__request_inherit();
-    return BIDE__LIKELY(append_step(chain, step)) ? task : then_anew(task, spec, step);
+    if (BIDE__UNLIKELY(!chain || (spec->flags & BIDE__STEP_ENSURE) || *bide__request_slot()))
+        return then_any(task, spec);
+    size_t size = spec->what.type->size;
+    size_t align = spec->what.type->align;
+    if (BIDE__UNLIKELY(
+            !bide__step_is_small(size, align, &spec->ctx) ||
+            !bide__is_cached(sizeof(bide__step) + BIDE__SMALL_VALUE, _Alignof(bide__step))))
+        return then_any(task, spec);
+    return append_step(chain, spec, bide__step_of(spec, size, align), size, align);
 }

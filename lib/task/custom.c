@@ -85,14 +85,10 @@ static bool offer_job(struct custom *self, bide_job *job)
     return accepted;
 }
 
-static void submit_custom(bide_executor *executor, bide_job *job)
+/* Ends a submit, after the jobs that came during it. */
+static void submit_postponed(void)
 {
-    (void)executor;
-    bide__queue_push(&custom_calls.postponed, job);
-    if (custom_calls.submitting)
-        return;
-    custom_calls.depth++;
-    while ((job = bide__queue_pop(&custom_calls.postponed))) {
+    for (bide_job *job = NULL; (job = bide__queue_pop(&custom_calls.postponed));) {
         struct custom *self = (struct custom *)job->bide__vtable->executor_of(job);
         custom_calls.submitting = self;
         if (&self->base == bide_inline_executor())
@@ -102,6 +98,51 @@ static void submit_custom(bide_executor *executor, bide_job *job)
     }
     custom_calls.submitting = NULL;
     end_custom_call();
+}
+
+static void submit_custom(bide_executor *executor, bide_job *job)
+{
+    (void)executor;
+    bide__queue_push(&custom_calls.postponed, job);
+    if (custom_calls.submitting)
+        return;
+    custom_calls.depth++;
+    submit_postponed();
+}
+
+/* Outside all executors and polls, as in a library's callback, the scope is nearly all zero, and
+ * the inline executor's differs from it in few fields. Not swapping the whole takes a fifth off the
+ * cost of a promise with one step. */
+static void submit_inline(bide_executor *executor, bide_job *job)
+{
+    if (bide__here.stack_top || custom_calls.depth > 0) {
+        submit_custom(executor, job);
+        return;
+    }
+    unsigned cleaning = bide__here.cleaning;
+    bide_error *drop_reason = bide__here.drop_reason;
+    bide__here.executor = executor;
+    bide__here.stack_top = BIDE__STACK_HERE();
+    bide__here.depth = 1;
+    bide__here.cleaning = 0;
+    bide__here.drop_reason = NULL;
+    custom_calls.submitting = (struct custom *)executor;
+    custom_calls.depth = 1;
+
+    job->bide__vtable->run(job);
+
+    bide__here.executor = NULL;
+    bide__here.executor_counts = 0;
+    bide__here.stack_top = 0;
+    bide__here.depth = 0;
+    bide__here.cleaning = cleaning;
+    bide__here.drop_reason = drop_reason;
+    if (BIDE__UNLIKELY(custom_calls.postponed.first || custom_calls.doomed)) {
+        submit_postponed();
+        return;
+    }
+    custom_calls.submitting = NULL;
+    custom_calls.depth = 0;
 }
 
 static void free_custom(bide_executor *executor)
@@ -148,7 +189,8 @@ static struct custom inline_executor;
 /* At load time, so that no thread has to be ordered after it. */
 __attribute__((__constructor__(101))) static void init_inline_executor(void)
 {
-    bide__executor_init(&inline_executor.base, &custom_ops, NULL, 0);
+    static const bide__executor_ops ops = {.submit = submit_inline};
+    bide__executor_init(&inline_executor.base, &ops, NULL, 0);
     inline_executor.base.has_budget = false;
     inline_executor.base.immortal = true;
 }

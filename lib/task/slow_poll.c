@@ -32,18 +32,21 @@ static bool describes_itself_when_ready(const bide_future *future)
            bide__vtable_of(future)->describe == bide_detail_frame_describe;
 }
 
+void bide__report_if_slow(int64_t start)
+{
+    bide_duration took = {bide__real_now() - start};
+    const bide_executor *executor = bide__here.executor;
+    bide__here.recover = NULL; /* the job may have its result, so no panic may end it */
+    if (executor->on_slow_poll && took.ns >= executor->slow_poll.ns)
+        executor->on_slow_poll(took, executor->on_slow_poll_ctx);
+}
+
 bide_status bide__poll_timed(bide_future *root, bide_context *cx, bide_result *out)
 {
     int64_t start = bide__real_now();
     bide_status status = bide__poll_root(root, cx, out);
-    bide_duration took = {bide__real_now() - start};
-
-    const bide_executor *executor = bide__here.executor;
-    if (executor->on_slow_poll && took.ns >= executor->slow_poll.ns) {
-        bide__here.recover = NULL; /* the task may have its result, so no panic may end it */
-        if (status == BIDE_READY && !describes_itself_when_ready(root))
-            bide__here.root = NULL;
-        executor->on_slow_poll(took, executor->on_slow_poll_ctx);
-    }
+    if (status == BIDE_READY && !describes_itself_when_ready(root))
+        bide__here.root = NULL;
+    bide__report_if_slow(start);
     return status;
 }

@@ -67,3 +67,22 @@ TEST(a_chain_whose_promise_is_never_set_is_a_deadlock)
     bide_promise_drop(promise);
     bide_executor_drop(loop);
 }
+
+static void count_slow(bide_duration took, void *count)
+{
+    *(int *)count += took.ns >= 0;
+}
+
+TEST(each_step_is_timed_like_a_poll)
+{
+    int slow = 0;
+    bide_executor *loop = virtual_loop();
+    bide_executor_on_slow_poll(loop, BIDE_NS(0), count_slow, &slow);
+    BIDE_PROMISE(int) promise = bide_promise_new(int);
+    BIDE_TASK(long) task = ASYNC_CHAIN(bide_promise_future(promise), VIA(loop), THEN(widen),
+                                       ENSURE_INLINE(do_nothing));
+    ASSERT_OK(bide_promise_resolve(promise, 1));
+    ASSERT_OK(bide_task_join(task, NULL));
+    ck_assert_int_eq(slow, 2);
+    bide_executor_drop(loop);
+}
