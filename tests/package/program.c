@@ -33,16 +33,40 @@ ASYNC(int, exchange)
     ASYNC_END;
 }
 
+BIDE_ON_VALUE_ASYNC(int, talk, bide_listener *, listener)
+{
+    return ASYNC_CALL(exchange, .listener = listener);
+}
+
+BIDE_ON_VALUE(int, multiply, int, v)
+{
+    *out = v * *(int *)ctx;
+    return NULL;
+}
+
+BIDE_ON_ERROR(int, or_zero)
+{
+    puts(bide_error_message(error));
+    *out = 0;
+    return NULL;
+}
+
 int main(void)
 {
     int answer = 0;
     bide_listener *listener = NULL;
     bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 2});
     bide_error *error = bide_tcp_listen("127.0.0.1", 0, &listener);
-    if (!error)
-        error = bide_block_on(pool, ASYNC_CALL(exchange, .listener = listener), &answer);
+    if (!error) {
+        int factor = 2;
+        BIDE_PROMISE(bide_listener *) promise = bide_promise_new(bide_listener *);
+        BIDE_TASK(int) task = ASYNC_CHAIN(bide_promise_future(promise), VIA(pool), THEN_ASYNC(talk),
+                                          THEN(multiply, bide_ctx_copy(&factor)));
+        bide_promise_resolve(promise, listener);
+        error = bide_task_join(bide_then_error(task, or_zero, NULL), &answer);
+    }
     printf("%s: %d\n", bide_error_message(error), answer);
     bide_error_drop(error);
     bide_executor_drop(pool);
-    return answer == 21 && bide_version() == BIDE_VERSION ? 0 : 1;
+    return answer == 42 && bide_version() == BIDE_VERSION ? 0 : 1;
 }
