@@ -1,8 +1,8 @@
 /* Every scenario, with each of its system calls failing in turn. */
 #include "faults/trial.h"
 
-/* On each stage, a fault comes once or persists. */
-enum { VARIANTS = 2 * STAGES };
+/* On a loop and on a pool, a fault comes once or persists. */
+enum { VARIANTS = 4 };
 #define ROUNDS (VARIANTS * rounds())
 
 /* Sweeps one function at a time, since the number of waits between two calls varies. Appends the
@@ -27,7 +27,7 @@ static void fail_every_call(int round, call_fault fault, const char *const *name
         trial plan = plan_for(round / VARIANTS * (int)scenario_count() + (int)i);
         plan.fault = fault;
         plan.persists = round % 2;
-        plan.stage = (stage)(round / 2 % STAGES);
+        plan.stage = round / 2 % 2 ? ON_POOL : ON_LOOP;
         fail_calls_of(plan, file);
     }
     (void)fclose(file);
