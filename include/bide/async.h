@@ -77,6 +77,10 @@
 /* Finishes with an error, which it takes over. NULL becomes BIDE_ERR_INVALID. */
 #define BIDE_ASYNC_FAIL(error) BIDE__FAIL(error)
 
+/* Evaluates a `bide_error *` once. Finishes with it like ASYNC_FAIL, or goes on if it is NULL. It
+ * is to a call that returns an error what AWAIT is to a future, and never suspends. */
+#define BIDE_ASYNC_CHECK(...) BIDE__CHECK(__VA_ARGS__)
+
 /* Optional. What follows runs exactly once, after the awaited child is dropped: on a return, an
  * error, an isolated panic, a cancellation, or a drop before the first poll. It cannot await or
  * return. */
@@ -112,6 +116,7 @@
 #define ASYNC_RETURN BIDE_ASYNC_RETURN
 #define ASYNC_RETURN_OWNED BIDE_ASYNC_RETURN_OWNED
 #define ASYNC_FAIL BIDE_ASYNC_FAIL
+#define ASYNC_CHECK BIDE_ASYNC_CHECK
 #define ASYNC_FINALLY BIDE_ASYNC_FINALLY
 #define ASYNC_ERROR BIDE_ASYNC_ERROR
 #define ASYNC_TAKE_ERROR BIDE_ASYNC_TAKE_ERROR

@@ -52,6 +52,16 @@ ASYNC(int, flow)
 #endif
 
     AWAIT_TRY(bide_ready(int, 1));
+#ifdef WRONG_CHECK_OF_A_BORROWED_ERROR
+    /* error: use ASYNC_TAKE_ERROR */
+    ASYNC_CHECK(ASYNC_ERROR);
+#else
+    ASYNC_CHECK(bide_error_clone(ASYNC_ERROR));
+#endif
+#ifdef WRONG_CHECK_OF_A_FUTURE
+    /* error: ASYNC_CHECK takes a bide_error */
+    ASYNC_CHECK(bide_ready(int, 1));
+#endif
 #ifdef WRONG_FAIL_WITH_A_BORROWED_ERROR
     /* error: use ASYNC_TAKE_ERROR */
     ASYNC_FAIL(ASYNC_ERROR);
@@ -90,6 +100,10 @@ ASYNC(int, cleanup)
 #ifdef WRONG_FAIL_AFTER_FINALLY
     /* error: cannot fail after ASYNC_FINALLY */
     ASYNC_FAIL(self->seen);
+#endif
+#ifdef WRONG_CHECK_AFTER_FINALLY
+    /* error: cannot fail after ASYNC_FINALLY */
+    ASYNC_CHECK(self->seen);
 #endif
 #ifdef WRONG_SECOND_FINALLY
     /* error: duplicate case */

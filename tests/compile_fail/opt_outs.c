@@ -4,7 +4,8 @@
 #include <bide/bide.h>
 
 /* The short names are free for other uses. */
-extern int ASYNC, ASYNC_BEGIN, ASYNC_END, ASYNC_CALL, ASYNC_CHAIN, AWAIT, AWAIT_INTO, THEN, VIA;
+extern int ASYNC, ASYNC_BEGIN, ASYNC_END, ASYNC_CALL, ASYNC_CHECK, AWAIT, AWAIT_INTO;
+extern int ASYNC_CHAIN, THEN, VIA;
 
 struct prefixed {
     int n;

@@ -143,6 +143,37 @@ ASYNC(bide_unit, failing)
     ASYNC_END;
 }
 
+struct checking {
+    int *calls;
+    int failing_call;
+};
+
+static bide_error *count_call(const struct checking *self)
+{
+    return ++*self->calls == self->failing_call ? test_error(*self->calls) : NULL;
+}
+
+ASYNC(bide_unit, checking)
+{
+    ASYNC_BEGIN;
+    ASYNC_CHECK(count_call(self));
+    AWAIT_TRY(bide_failed(int, test_error(9)));
+    ASYNC_CHECK(count_call(self));
+    ASYNC_CHECK(ASYNC_TAKE_ERROR());
+    ASYNC_END;
+}
+
+TEST(a_check_evaluates_once_and_ends_the_coroutine_only_on_an_error)
+{
+    for (int failing = 0; failing <= 2; failing++) {
+        int calls = 0;
+        ASSERT_TEST_ERROR(
+            FINISH(ASYNC_CALL(checking, .calls = &calls, .failing_call = failing), NULL),
+            failing ? failing : 9);
+        ck_assert_int_eq(calls, failing ? failing : 2);
+    }
+}
+
 TEST(a_coroutine_fails_with_the_error_that_it_names)
 {
     bide_error *wrapped = FINISH(ASYNC_CALL(failing, .how = WRAP), NULL);

@@ -123,8 +123,10 @@ bide__dispatch:                                                \
     } while (0)
 
 /* The two labels differ only above bit 31. In the coroutine's own 64-bit switch they are two cases;
- * in a user's switch over an int they collide, and the error shows this macro's name. */
-#define BIDE__CANNOT_AWAIT_INSIDE_A_SWITCH(point) case (point): case (point) + (1ULL << 32):
+ * in a user's switch over an int they collide, and the error shows this macro's name. So does gcc's
+ * error for a jump past a local. */
+#define BIDE__CANNOT_AWAIT_INSIDE_A_SWITCH_OR_PAST_A_LOCAL(point) \
+    case (point): case (point) + (1ULL << 32):
 
 #define BIDE__POINT(counter) ((counter) - bide__base)
 
@@ -135,7 +137,7 @@ bide__dispatch:                                                \
 
 #define BIDE__SUSPEND(point)                                   \
     return bide_detail_frame_pending();                        \
-    BIDE__CANNOT_AWAIT_INSIDE_A_SWITCH(point) (void)0
+    BIDE__CANNOT_AWAIT_INSIDE_A_SWITCH_OR_PAST_A_LOCAL(point) (void)0
 
 #define BIDE__WAIT(point, future, place, size)                                          \
     BIDE__MARK(point);                                                                  \
@@ -194,6 +196,16 @@ bide__dispatch:                                                \
         bide__this->line = __LINE__;                                                    \
         bide_detail_frame_fail(bide__this, (error));                                    \
         BIDE__FINISH;                                                                   \
+    } while (0)
+
+#define BIDE__CHECK(...)                                                                \
+    do {                                                                                \
+        _Static_assert(_Generic((__VA_ARGS__), bide_error *: 1, default: 0),            \
+                       "ASYNC_CHECK takes a bide_error * over: for ASYNC_ERROR, use "   \
+                       "ASYNC_TAKE_ERROR()");                                           \
+        bide_error *bide__checked = (__VA_ARGS__);                                      \
+        if (bide__checked)                                                              \
+            BIDE__FAIL(bide__checked);                                                  \
     } while (0)
 // clang-format on
 

@@ -45,8 +45,7 @@ ASYNC(token, worker)
         ASYNC_YIELD;
     if (self->end == STAYS)
         AWAIT(bide_never(int));
-    if (self->end == FAILS)
-        ASYNC_FAIL(test_error(FLAW));
+    ASYNC_CHECK(self->end == FAILS ? test_error(FLAW) : NULL);
     ASYNC_RETURN_OWNED(new_token(), destroy_token);
     ASYNC_FINALLY;
     destroy_token(self->cleanup);
