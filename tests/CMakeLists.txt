@@ -19,7 +19,7 @@ file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders bench support)
 if(CMAKE_CROSSCOMPILING)
     # These need the host's own compilers, libraries or programs.
-    list(REMOVE_ITEM folders compile_fail demos embed harness manual package)
+    list(REMOVE_ITEM folders compile_fail demos harness manual package)
 endif()
 foreach(folder IN LISTS folders)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

@@ -11,9 +11,7 @@ endfunction()
 
 # add_suite_with(name package sources...) adds a suite that links a pkg-config package.
 function(add_suite_with name package)
-    if(NOT CMAKE_CROSSCOMPILING)
-        pkg_check_modules(${name} QUIET IMPORTED_TARGET ${package})
-    endif()
+    pkg_check_modules(${name} QUIET IMPORTED_TARGET ${package})
     if(${name}_FOUND)
         bide_add_suite(embed ${name} ${ARGN})
         target_link_libraries(embed_${name}_test PRIVATE PkgConfig::${name})
@@ -30,6 +28,9 @@ set(adapter_tests $<TARGET_OBJECTS:embed_scenario> $<TARGET_OBJECTS:embed_detach
 
 bide_add_suite(embed tick)
 bide_add_suite(embed plain $<TARGET_OBJECTS:embed_scenario>)
+if(CMAKE_CROSSCOMPILING)
+    return() # the rest need the host's own libraries and programs
+endif()
 add_suite_with(libuv libuv ${adapter_tests})
 add_suite_with(libevent libevent_core ${adapter_tests})
 add_suite_with(glib glib-2.0 ${adapter_tests})
