@@ -229,3 +229,10 @@ trial plan_for(int round)
     return (trial){.scenario = scenario_at((size_t)round % scenario_count()),
                    .seed = first_seed() + (size_t)round / scenario_count()};
 }
+
+/* It would otherwise wait a second after each test that leaves an idle helper thread. */
+const char *__tsan_default_options(void);
+const char *__tsan_default_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
