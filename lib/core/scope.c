@@ -3,6 +3,7 @@
 #include <bide/panic.h>
 
 _Thread_local bide__scope bide__here;
+const bide__scope bide__fresh_scope = {.budget = BIDE__BUDGET};
 
 bool bide_budget_spend(bide_context *cx)
 {

@@ -47,6 +47,11 @@ typedef struct bide__scope {
 
 extern BIDE__HIDDEN _Thread_local bide__scope bide__here;
 
+/* What a new scope starts from. It is a copy because gcc would zero one with `rep stos`, which is
+ * slow to start. Its budget is full, so that a first job which is no poll does not seem to have
+ * spent it. */
+extern BIDE__HIDDEN const bide__scope bide__fresh_scope;
+
 /* Around user code that must run to its end. */
 static inline void bide__cleanup_begin(void)
 {

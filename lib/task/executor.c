@@ -43,12 +43,13 @@ void bide__executor_enter(bide_executor *executor, bide__scope *outer)
 {
     bide__executor_add_counts(executor, BIDE__SCOPE_BIAS);
     *outer = bide__here;
-    bide__here = (bide__scope){.executor = executor,
-                               .driver = executor->driver,
-                               .has_budget = executor->has_budget,
-                               .depth = outer->depth + 1, /* see bide__poll_root */
-                               .stack_top = BIDE__STACK_HERE(),
-                               .outer = outer};
+    bide__here = bide__fresh_scope;
+    bide__here.executor = executor;
+    bide__here.driver = executor->driver;
+    bide__here.has_budget = executor->has_budget;
+    bide__here.depth = outer->depth + 1; /* see bide__poll_root */
+    bide__here.stack_top = BIDE__STACK_HERE();
+    bide__here.outer = outer;
 }
 
 void bide__executor_leave(void)
