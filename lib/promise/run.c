@@ -134,7 +134,22 @@ static inline bool is_going_well(bide__chain *chain)
     return !chain->result.bide__error && !is_aborted(chain);
 }
 
-/* This is run_steps cut down to the usual case, in which it takes half the instructions. */
+/* The next two are run_steps cut down to the usual case, in which they take about half its
+ * instructions. This one goes on after a step that has run; `step` is the next, or NULL. */
+static BIDE__NOINLINE void run_followers(bide__chain *chain, bide__step *step)
+{
+    int budget = BIDE__BUDGET - 1;
+    for (; is_plain(step) && is_going_well(chain); step = bide__step_next(step), budget--) {
+        if (!(step->flags & BIDE__STEP_INLINE) || budget == 0) {
+            bide__chain_schedule(chain);
+            return;
+        }
+        run_step(chain, step, BIDE__STEP_ON_VALUE, false);
+    }
+    if (step || is_aborted(chain) || !finish_chain(chain))
+        run_steps(chain, RUN_INLINE, budget);
+}
+
 static void run_chain(bide_job *job)
 {
     bide__chain *chain = chain_of_job(job);
@@ -145,17 +160,12 @@ static void run_chain(bide_job *job)
         run_steps(chain, RUN_ANY, BIDE__BUDGET);
         return;
     }
-    int budget = BIDE__BUDGET;
-    do {
-        run_step(chain, step, BIDE__STEP_ON_VALUE, false);
-        step = bide__step_next(step);
-        if (!is_plain(step) || BIDE__UNLIKELY(!is_going_well(chain))) {
-            if (step || is_aborted(chain) || !finish_chain(chain))
-                run_steps(chain, RUN_INLINE, budget);
-            return;
-        }
-    } while ((step->flags & BIDE__STEP_INLINE) && --budget > 0);
-    bide__chain_schedule(chain);
+    run_step(chain, step, BIDE__STEP_ON_VALUE, false);
+    step = bide__step_next(step);
+    if (step && step->flags == BIDE__STEP_ON_VALUE && !chain->result.bide__error)
+        bide__chain_schedule(chain);
+    else
+        run_followers(chain, step);
 }
 
 static void discard_chain(bide_job *job)

@@ -2,6 +2,7 @@
 #include "embed/host.h"
 
 #include <pthread.h>
+#include <time.h>
 
 static bide_executor *loop;
 
@@ -84,4 +85,45 @@ TEST(a_drop_from_another_thread_is_finished_by_the_host)
     ASSERT_ERROR(bide_task_join(task, NULL), BIDE_ERR_SHUTDOWN);
     check_that_the_host_is_free();
     close_host(NULL);
+}
+
+BIDE_ON_VALUE_ASYNC(int, go_on_elsewhere, int, v)
+{
+    BIDE_PROMISE(int) last = ctx;
+    return bide_as_future(bide_via(bide_promise_future(last), bide_inline_executor()));
+}
+
+static void *resolve_soon(void *ctx)
+{
+    BIDE_PROMISE(int) promise = ctx;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    bide_promise_resolve(promise, 1);
+    return NULL;
+}
+
+/* In round 1 the loop's part of the chain only forwards, so the other thread collapses it. */
+TEST_EACH(a_chain_holds_the_host_exactly_while_it_waits_there, 2)
+{
+    loop = open_in_host(0);
+    call_later(2, NULL);
+    turn_until_called();
+    BIDE_PROMISE(int) first = bide_promise_new(int);
+    BIDE_PROMISE(int) last = bide_promise_new(int);
+    BIDE_TASK(int) task = bide_via(bide_promise_future(first), bide_inline_executor());
+    if (_i)
+        task = bide_then_value(task, go_on_elsewhere, last);
+    task = bide_via(task, loop);
+    task = bide_via(task, bide_inline_executor());
+
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, resolve_soon, first), 0);
+    run_host();
+    ck_assert_uint_eq(bide_executor_stats(loop).live_tasks, 0);
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(bide_task_is_finished(task), !_i);
+    bide_promise_resolve(last, 2);
+    int value = 0;
+    ASSERT_OK(FINISH(task, &value));
+    ck_assert_int_eq(value, 1 + _i);
+    close_host(loop);
 }

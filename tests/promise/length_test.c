@@ -43,13 +43,13 @@ static BIDE_TASK(int) lengthen(BIDE_TASK(int) task, bide_executor *loop, enum sh
 
 static void end_a_long_chain(int round)
 {
-    enum ending ending = round % ENDINGS;
+    enum ending ending = (enum ending)(round % ENDINGS);
     int length = (int)scaled(20000);
     atomic_int released = 0;
     bide_executor *loop = loop_or_pool(0);
     producer source;
     BIDE_TASK(int) task = bide_via(producer_start(&source, NULL), loop);
-    task = lengthen(task, loop, round / ENDINGS, length, &released);
+    task = lengthen(task, loop, (enum shape)(round / ENDINGS), length, &released);
     ck_assert_int_eq(released, 0);
 
     if (ending == DROP_PROMISE) {

@@ -61,9 +61,10 @@ static inline bide__step_ctx bide_detail_ctx_itself(bide__step_ctx ctx)
 BIDE__END_DECLS
 
 // clang-format off
+/* Without the comma, clang would take `&local` for a variable that the step cannot initialise. */
 #define BIDE__CTX(...)                                              \
     _Generic((__VA_ARGS__), bide__step_ctx: bide_detail_ctx_itself, \
-                            default: bide_detail_ctx_borrowed)(__VA_ARGS__)
+                            default: bide_detail_ctx_borrowed)(((void)0, __VA_ARGS__))
 #define BIDE__CTX_COPY(pointer, release)                                                      \
     (BIDE__REQUIRE(sizeof *pointer <= BIDE_MAX_CTX_SIZE, "the context is too large to copy"), \
      BIDE__REQUIRE(_Generic(pointer, void *: 0, const void *: 0, default: 1),                 \
