@@ -92,7 +92,7 @@ static void turn_select(void)
     int fd = bide_loop_fd(loop);
     fd_set readable;
     FD_ZERO(&readable);
-    FD_SET(fd, &readable);
+    FD_SET((unsigned)fd, &readable); /* musl's macro warns of an int */
     int ms = limit(-1);
     struct timeval wait = {ms / 1000, (suseconds_t)(ms % 1000) * 1000};
     dispatch(select(fd + 1, &readable, NULL, NULL, ms < 0 ? NULL : &wait) > 0);
