@@ -7,6 +7,7 @@
 #define BIDE_DETAIL_ASYNC_H
 
 #include <bide/detail/frame.h>
+#include <bide/detail/traps.h>
 
 /* The warnings that reveal a lost local or a wrong result are errors inside a coroutine. They are
  * raised before the function starts, since clang reads their state there. */
@@ -61,6 +62,11 @@
         #name, __FILE__, BIDE__LAYOUT(struct name##__frame),                                     \
         {sizeof(bide_future_vtable), 0, 0, BIDE__LAYOUT(name##__value), name##__poll,            \
          bide_detail_frame_drop, bide_detail_frame_describe, bide_detail_frame_await}};          \
+    BIDE__UNUSED BIDE__MUST_USE static inline BIDE_FUTURE(name##__value)                         \
+    name##__future(void *bide__future)                                                           \
+    {                                                                                            \
+        return (BIDE_FUTURE(name##__value))bide__future;                                         \
+    }                                                                                            \
     BIDE__TRAPS_ON                                                                               \
     BIDE__BODY(name)
 
@@ -69,8 +75,8 @@
 
 #define BIDE__CALL_ALONE(name) BIDE__NEW_FRAME(name, BIDE__ZEROED(name))
 #define BIDE__CALL(name, ...) BIDE__NEW_FRAME(name, BIDE__INITIAL(name, __VA_ARGS__))
-#define BIDE__NEW_FRAME(name, ...)                                   \
-    ((BIDE_FUTURE(name##__value))bide_detail_frame_new(__VA_ARGS__,  \
+#define BIDE__NEW_FRAME(name, ...)                                     \
+    BIDE__AWAIT_OR_SPAWN_THIS(name, bide_detail_frame_new(__VA_ARGS__, \
         BIDE__LAYOUT(struct name##__frame), &name##__coroutine))
 
 #define BIDE__CALL_AT_ALONE(storage, name) BIDE__PLACE_FRAME(storage, name, BIDE__ZEROED(name))
@@ -79,8 +85,8 @@
 #define BIDE__PLACE_FRAME(storage, name, ...)                                         \
     (BIDE__REQUIRE(BIDE__SAME_TYPE(__typeof__(*(storage)), struct name##__frame),     \
                    "the storage is not an ASYNC_STORAGE of this coroutine"),          \
-     (BIDE_FUTURE(name##__value))bide_detail_frame_place((storage), __VA_ARGS__,      \
-        &name##__coroutine))
+     BIDE__AWAIT_OR_SPAWN_THIS(name, bide_detail_frame_place((storage), __VA_ARGS__,  \
+        &name##__coroutine)))
 
 /* ASYNC_FINALLY hides this tag with a larger struct, by which later macros know where they are. */
 #define BIDE__BEFORE_FINALLY (sizeof(struct bide__phase) == 1)
@@ -121,12 +127,6 @@ bide__dispatch:                                                \
         bide__at = BIDE__AT_CLEANUP;                           \
         goto bide__dispatch;                                   \
     } while (0)
-
-/* The two labels differ only above bit 31. In the coroutine's own 64-bit switch they are two cases;
- * in a user's switch over an int they collide, and the error shows this macro's name. So does gcc's
- * error for a jump past a local. */
-#define BIDE__CANNOT_AWAIT_INSIDE_A_SWITCH_OR_PAST_A_LOCAL(point) \
-    case (point): case (point) + (1ULL << 32):
 
 #define BIDE__POINT(counter) ((counter) - bide__base)
 
