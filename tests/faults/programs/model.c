@@ -190,6 +190,8 @@ static moment time_of_taking(const node *self, const node *child)
     case TRY_JOIN_ALL:
         return self->end.code ? NEVER : self->end.at;
     case CHANNEL:
+        if (self->end.code && !before(self->polled + self->delay, self->end.at))
+            return NEVER;
         return latest(child->seen, self->polled + self->delay);
     default:
         return NEVER;
