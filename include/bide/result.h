@@ -119,10 +119,10 @@ static inline bide_result bide_detail_result(void *place, size_t size)
 static inline bide_status bide_detail_result_set(bide_result *result, void *value, size_t size,
                                                  void (*destroy)(void *value))
 {
-    if (result->bide__place && result->bide__size == size) {
+    if (BIDE__LIKELY(result->bide__place && result->bide__size == size)) {
         memcpy(result->bide__place, value, size);
         result->bide__destroy = destroy;
-    } else if (result->bide__place || destroy) {
+    } else if (BIDE__UNLIKELY(result->bide__place) || destroy) {
         bide_detail_result_unwanted(result, value, size, destroy);
     }
     result->bide__has_value = true;

@@ -2,10 +2,8 @@
 #ifndef BIDE_SYS_COMPILER_H
 #define BIDE_SYS_COMPILER_H
 
-#include <stddef.h>
+#include <bide/detail/base.h>
 
-#define BIDE__LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define BIDE__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define BIDE__COLD __attribute__((__cold__, __noinline__))
 #define BIDE__NOINLINE __attribute__((__noinline__))
 #define BIDE__ALWAYS_INLINE inline __attribute__((__always_inline__))

@@ -49,11 +49,12 @@ static BIDE__ALWAYS_INLINE void bide__task_run(bide__task *task)
                              ? bide__task_poll_guarded(future, &cx, &result)
                              : bide__poll_root(future, &cx, &result);
     bide__here.root = NULL;
-    if (status != BIDE_PENDING) {
-        bide__task_end(task, &result);
-    } else if (bide__here.woke_itself && !bide__here.waker_counts && (state & BIDE__LISTED)) {
+    if (BIDE__LIKELY(status == BIDE_PENDING && bide__here.woke_itself && !bide__here.waker_counts &&
+                     (state & BIDE__LISTED))) {
         bide__task_end_job();
-        bide__task_schedule(task);
+        bide__submit_here(bide__task_job(task));
+    } else if (status != BIDE_PENDING) {
+        bide__task_end(task, &result);
     } else {
         bide__task_suspend(task, state);
     }

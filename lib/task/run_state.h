@@ -64,7 +64,7 @@ static inline uint32_t bide__run_state_start(bide__state *state)
     /* Relaxed: a wake that this misses leaves NOTIFIED, which a later start takes in. */
     uint32_t now = atomic_load_explicit(state, memory_order_relaxed);
     uint32_t run = now & BIDE__RUN_MASK;
-    if (run == BIDE__RUNNING)
+    if (BIDE__LIKELY(run == BIDE__RUNNING))
         return now;
     if (run == BIDE__IDLE)
         bide_panic("a job was run that was not queued: did an executor run it twice?");

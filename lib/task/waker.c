@@ -27,7 +27,7 @@ static void drop_waker(void *data)
 static void wake_by_ref(void *data)
 {
     bide__task *task = data;
-    if (task == bide__here.job)
+    if (BIDE__LIKELY(task == bide__here.job))
         bide__here.woke_itself = true;
     else if (bide__run_state_wake(&task->cell.state, 0))
         bide__task_schedule(task);

@@ -149,7 +149,7 @@ bide__dispatch:                                                \
 #define BIDE__AWAIT(counter, future, on_error)                 \
     do {                                                       \
         BIDE__WAIT(BIDE__POINT(counter), future, NULL, 0);     \
-        if (bide__this->error) { on_error; }                   \
+        if (BIDE__UNLIKELY(bide__this->error)) { on_error; }   \
     } while (0)
 
 /* The value passes through a local, so that `lvalue` is evaluated once, when the value is there. */
@@ -159,7 +159,8 @@ bide__dispatch:                                                \
         _Static_assert(BIDE__SAME_TYPE(__typeof__(lvalue), __typeof__(bide__got)),      \
                        "the destination does not have the type of the result");         \
         BIDE__WAIT(BIDE__POINT(counter), future, &bide__got, sizeof bide__got);         \
-        if (bide__this->error) { on_error; } else { (lvalue) = bide__got; }             \
+        if (BIDE__UNLIKELY(bide__this->error)) { on_error; }                            \
+        else { (lvalue) = bide__got; }                                                  \
     } while (0)
 
 #define BIDE__YIELD(counter)                                   \

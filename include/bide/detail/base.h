@@ -15,11 +15,15 @@
 #define BIDE__NORETURN __attribute__((__noreturn__))
 #define BIDE__UNUSED __attribute__((__unused__))
 #define BIDE__MUST_USE __attribute__((__warn_unused_result__))
+#define BIDE__LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define BIDE__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define BIDE__PRINTF(text, arguments)
 #define BIDE__NORETURN
 #define BIDE__UNUSED
 #define BIDE__MUST_USE
+#define BIDE__LIKELY(condition) (condition)
+#define BIDE__UNLIKELY(condition) (condition)
 #endif
 
 #ifdef __cplusplus

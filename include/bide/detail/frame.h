@@ -57,7 +57,7 @@ BIDE__NORETURN void bide_detail_frame_no_value(const bide__frame *frame, int lin
 
 static inline void bide_detail_frame_forget_error(bide__frame *frame)
 {
-    if (frame->error)
+    if (BIDE__UNLIKELY(frame->error))
         bide_error_drop((bide_error *)bide_detail_move(&frame->error));
 }
 
@@ -76,7 +76,7 @@ static inline bide__use_ASYNC_RETURN bide_detail_frame_pending(void)
 static inline bide__use_ASYNC_RETURN bide_detail_frame_ready(bide__frame *frame, bide_result *out)
 {
     bide__use_ASYNC_RETURN step = {BIDE_READY};
-    if (frame->error || frame->flags & BIDE__FRAME_CLEANING)
+    if (BIDE__UNLIKELY(frame->error) || BIDE__UNLIKELY(frame->flags & BIDE__FRAME_CLEANING))
         bide_detail_frame_conclude(frame, out);
     frame->resume = BIDE__AT_DONE;
     return step;
@@ -101,10 +101,10 @@ static inline void *bide_detail_frame_new(void *initial, size_t size, size_t ali
 {
     bide__frame *frame = (bide__frame *)bide_detail_frame_allocate(size, align);
     if (size > BIDE__SMALL_FRAME || align > BIDE__ALIGNOF(bide__frame)) {
-        if (!frame)
+        if (BIDE__UNLIKELY(!frame))
             return bide_detail_frame_refuse((bide__frame *)initial, coroutine);
         memcpy(frame, initial, size);
-    } else if (!frame) {
+    } else if (BIDE__UNLIKELY(!frame)) {
         /* A copy, since `initial` has to be on the stack if its address escapes. */
         bide__frame spare[BIDE__SMALL_FRAME / sizeof(bide__frame) + 1];
         bide_detail_frame_copy(spare, initial, size);
