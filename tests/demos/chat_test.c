@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 
-enum { MAX_INPUT = 512, MAX_IN_ROOM = 50 };
+enum { MAX_INPUT = 512, MAX_IN_ROOM = 50, MAX_CLIENTS = 1000 };
 
 static bide_executor *loop;
 static demo server;
@@ -166,6 +166,27 @@ TEST(a_full_room_is_listed_whole_and_takes_nobody_else)
         bide_stream_drop(clients[i]);
     }
     expect_stop("clients cut off: 0");
+}
+
+TEST(a_client_too_many_waits_for_a_seat)
+{
+    start_server(NULL);
+    bide_stream *clients[MAX_CLIENTS], *late = NULL;
+    for (int i = 0; i < MAX_CLIENTS; i++)
+        clients[i] = arrive();
+    ASSERT_OK(RUN(loop, bide_tcp_connect("127.0.0.1", port), &late));
+    ASSERT_ERROR(RUN(loop, bide_timeout(BIDE_MS(50), bide_read(late, heard, 1)), NULL),
+                 BIDE_ERR_ELAPSED);
+    SEND(clients[0], "/quit\n");
+    expect_farewell(clients[0], "* bye");
+    ASSERT_CONTAINS(hear(late), "* welcome");
+    clients[0] = late;
+
+    for (int i = 0; i < MAX_CLIENTS; i++) {
+        SEND(clients[i], "/quit\n");
+        expect_farewell(clients[i], "* bye");
+    }
+    stop_server();
 }
 
 TEST(a_slow_reader_stalls_nobody_and_learns_what_it_missed)
