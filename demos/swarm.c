@@ -87,11 +87,7 @@ ASYNC(bide_unit, client)
             bide_event_set(swarm.all_connected);
         AWAIT(bide_event_wait(swarm.all_connected));
     }
-    {
-        bide_error *error = bide_stream_close_write(self->server);
-        if (error)
-            ASYNC_FAIL(error);
-    }
+    ASYNC_CHECK(bide_stream_close_write(self->server));
     AWAIT_INTO(self->extra, bide_read(self->server, self->got, MESSAGE_SIZE));
     if (self->extra > 0)
         ASYNC_FAIL(bide_error_new(&swarm_domain, 2, "client %d got too many bytes", self->id));
@@ -111,11 +107,8 @@ ASYNC(bide_unit, crowd)
     self->start = bide_now();
     self->clients = bide_group_new(bide_unit, NULL);
     for (int id = 0; id < CLIENTS; id++) {
-        bide_error *error =
-            bide_group_spawn(self->clients, bide_current_executor(),
-                             bide_timeout(BIDE_SEC(60), ASYNC_CALL(client, .id = id)));
-        if (error)
-            ASYNC_FAIL(error);
+        ASYNC_CHECK(bide_group_spawn(self->clients, bide_current_executor(),
+                                     bide_timeout(BIDE_SEC(60), ASYNC_CALL(client, .id = id))));
     }
     while (bide_group_count(self->clients) > 0)
         AWAIT(bide_group_next(self->clients));

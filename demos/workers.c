@@ -207,11 +207,7 @@ ASYNC(bide_unit, feed_then_wait)
 ASYNC(bide_unit, pipeline)
 {
     ASYNC_BEGIN;
-    {
-        bide_error *error = set_up(self);
-        if (error)
-            ASYNC_FAIL(error);
-    }
+    ASYNC_CHECK(set_up(self));
     printf("%d jobs for %d workers\n", self->job_count, self->worker_count);
     AWAIT(bide_select(
         ASYNC_CALL(feed_then_wait, .pipeline = self),
