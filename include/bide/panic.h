@@ -9,7 +9,7 @@ BIDE__BEGIN_DECLS
 /* Prints the file, the line, the printf-style message and the await stack of the running task to
  * stderr, then calls abort().
  *
- * On an executor made with `.isolate_panics = true`, a panic in a poll or a continuation jumps to
+ * On an executor made with `.isolate_panics = true`, a panic in a poll or a chain's step jumps to
  * the executor instead. The task's frames run their ASYNC_FINALLY, innermost first, and the task
  * ends with BIDE_ERR_PANICKED. The jump is a longjmp: it releases nothing that only the C stack
  * held. A panic in cleanup code (ASYNC_FINALLY, a destructor, a future's drop) always aborts. */

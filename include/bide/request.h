@@ -1,6 +1,6 @@
 /* The request context: a counted pointer of yours that follows a piece of work.
  *
- * Each task has a current request, and so has each thread outside tasks. A spawn, a continuation
+ * Each task has a current request, and so has each thread outside tasks. A spawn, a chain's step
  * and a done callback start with the one that was current when they were made, on whichever
  * executor they run. Any thread may call these functions, and all accept NULL for "none". */
 #ifndef BIDE_REQUEST_H

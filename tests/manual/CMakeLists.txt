@@ -8,3 +8,5 @@ endforeach()
 
 bide_add_test(manual/names python3 ${CMAKE_CURRENT_SOURCE_DIR}/names.py
               ${PROJECT_SOURCE_DIR}/include/bide ${PROJECT_SOURCE_DIR}/docs/api.md)
+
+bide_add_test(manual/lists_demos ${CMAKE_CURRENT_SOURCE_DIR}/demos)
