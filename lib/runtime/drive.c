@@ -77,7 +77,8 @@ static BIDE__ALWAYS_INLINE void run_until_done(struct drive *drive, bool shuffle
                 return;
             continue;
         }
-        bide__job_run(job);
+        if (bide__job_run(job))
+            bide__queue_push(&loop->ready, job);
         bide__turn turn = bide__pacer_step(&loop->pacer);
         if (BIDE__UNLIKELY(turn != BIDE__NO_TURN)) {
             bide__driver_turn(&loop->driver, turn);

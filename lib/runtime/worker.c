@@ -46,6 +46,13 @@ static __attribute__((__noinline__)) void submit_from_outside(bide__pool *pool, 
         bide__job_refuse(job);
 }
 
+/* The job that has just run needs no help unless another is taken first: see run_worker. */
+static inline void requeue_job(bide__worker *worker, bide_job *job)
+{
+    if (BIDE__UNLIKELY(!bide__ring_push(&worker->ring, job, memory_order_release)))
+        shed_jobs(worker, job);
+}
+
 void bide__pool_submit(bide_executor *executor, bide_job *job)
 {
     bide__pool *pool = (bide__pool *)executor;
@@ -53,9 +60,7 @@ void bide__pool_submit(bide_executor *executor, bide_job *job)
     if (BIDE__UNLIKELY(bide__here.executor != executor || !worker)) {
         submit_from_outside(pool, job);
     } else if (job == worker->running) {
-        /* A task that yields needs no help unless another job is taken first: see run_worker. */
-        if (!bide__ring_push(&worker->ring, job, memory_order_release))
-            shed_jobs(worker, job);
+        requeue_job(worker, job);
     } else if (bide__ring_push(&worker->ring, job, memory_order_seq_cst)) {
         bide__pool_offer_work(pool);
     } else {
@@ -160,7 +165,8 @@ static void run_worker(void *argument)
             bide__pool_offer_work(pool);
 
         worker->running = job;
-        bide__job_run(job);
+        if (bide__job_run(job))
+            requeue_job(worker, job);
         bide__turn turn = bide__pacer_step(&worker->pacer);
         if (BIDE__UNLIKELY(turn != BIDE__NO_TURN))
             bide__worker_turn(worker, turn);

@@ -159,15 +159,6 @@ size_t bide__executor_live_tasks(bide_executor *executor);
 /* Takes over an error that nobody receives. `executor` and `error` may be NULL. */
 void bide__executor_report(bide_executor *executor, bide_error *error);
 
-/* bide__submit to the executor of the current scope. */
-static inline void bide__submit_here(bide_job *job)
-{
-    if (BIDE__LIKELY(bide__here.ready))
-        bide__queue_push(bide__here.ready, job);
-    else
-        bide__here.executor->ops->submit(bide__here.executor, job);
-}
-
 static inline void bide__submit(bide_executor *executor, bide_job *job)
 {
     if (bide__here.executor == executor && bide__here.ready)

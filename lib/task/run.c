@@ -94,7 +94,8 @@ bide_status bide__task_poll_guarded(bide_future *root, bide_context *cx, bide_re
 
 static void run_task(bide_job *job)
 {
-    bide__task_run(task_of(job));
+    if (bide__task_run(task_of(job)))
+        bide__task_schedule(task_of(job));
 }
 
 static void discard_task(bide_job *job)

@@ -28,14 +28,15 @@ static inline void bide__task_end_job(void)
     bide__here.request = NULL;
 }
 
-/* The thread is in the scope of the task's executor. */
-static BIDE__ALWAYS_INLINE void bide__task_run(bide__task *task)
+/* The thread is in the scope of the task's executor. Returns true if the task has simply yielded:
+ * the caller must then queue its job again. */
+static BIDE__ALWAYS_INLINE bool bide__task_run(bide__task *task)
 {
     uint32_t state = bide__run_state_start(&task->cell.state);
     bide__task_begin_job(task);
     if (BIDE__UNLIKELY(state & BIDE__ABORT)) {
         bide__task_end_aborted(task);
-        return;
+        return false;
     }
 
     bide_future *future = task->cell.future;
@@ -52,21 +53,23 @@ static BIDE__ALWAYS_INLINE void bide__task_run(bide__task *task)
     if (BIDE__LIKELY(status == BIDE_PENDING && bide__here.woke_itself && !bide__here.waker_counts &&
                      (state & BIDE__LISTED))) {
         bide__task_end_job();
-        bide__submit_here(bide__task_job(task));
-    } else if (status != BIDE_PENDING) {
-        bide__task_end(task, &result);
-    } else {
-        bide__task_suspend(task, state);
+        bide__task_job(task);
+        return true;
     }
+    if (status != BIDE_PENDING)
+        bide__task_end(task, &result);
+    else
+        bide__task_suspend(task, state);
+    return false;
 }
 
-/* Runs any job, in the scope of its executor. */
-static BIDE__ALWAYS_INLINE void bide__job_run(bide_job *job)
+/* The same for any job. */
+static BIDE__ALWAYS_INLINE bool bide__job_run(bide_job *job)
 {
-    if (BIDE__UNLIKELY(job->bide__vtable != &bide__task_job_vtable))
-        job->bide__vtable->run(job);
-    else
-        bide__task_run(BIDE__OWNER(job, bide__task, job));
+    if (BIDE__LIKELY(job->bide__vtable == &bide__task_job_vtable))
+        return bide__task_run(BIDE__OWNER(job, bide__task, job));
+    job->bide__vtable->run(job);
+    return false;
 }
 
 #endif
