@@ -1,7 +1,8 @@
 /* Where bide's memory comes from.
  *
  * Each thread keeps freed blocks of up to 64 KiB for reuse, at most 256 KiB of each size class, so
- * a steady await loop does not call the allocator. A thread's cache is emptied when it exits.
+ * a steady await loop does not call the allocator. Small coroutine frames are taken 32 at a time.
+ * A thread's cache is emptied when it exits.
  *
  * BIDE_MALLOC=1 in the environment turns the caches off. Every block then goes straight to the
  * allocator, where valgrind and AddressSanitizer can see a stale handle. */

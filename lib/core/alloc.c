@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { LARGEST_CACHED = 64 << 10, BYTES_PER_CLASS = 256 << 10 };
+enum { LARGEST_IN_RUNS = 248, RUN_LENGTH = 32 };
 
 _Thread_local bide__size_class bide__cache[BIDE__CLASSES];
 
@@ -115,6 +116,21 @@ void *bide__allocate_slowly(size_t size, size_t align)
         return bide__class_pop(class);
     return setup.allocator.allocate(class_size((size_t)(class - bide__cache)), BIDE__CACHED_ALIGN,
                                     setup.allocator.ctx);
+}
+
+void *bide__allocate_run(size_t size, size_t align)
+{
+    void *first = bide__allocate_slowly(size, align);
+    bide__size_class *class = bide__small_class(size, align);
+    if (!first || !class || size > LARGEST_IN_RUNS || class->room < RUN_LENGTH)
+        return first;
+    void *others[RUN_LENGTH - 1];
+    size_t count = 0;
+    while (count < RUN_LENGTH - 1 && (others[count] = bide__allocate_slowly(size, align)))
+        count++;
+    while (count > 0)
+        bide__class_push(class, others[--count]);
+    return first;
 }
 
 void bide__free_slowly(void *block, size_t size, size_t align)

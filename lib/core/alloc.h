@@ -31,6 +31,9 @@ extern BIDE__HIDDEN _Thread_local bide__size_class bide__cache[BIDE__CLASSES];
 void *bide__allocate_slowly(size_t size, size_t align);
 void bide__free_slowly(void *block, size_t size, size_t align);
 
+/* For an empty class. Also takes the next few small blocks, to hand them out in order. */
+void *bide__allocate_run(size_t size, size_t align);
+
 static inline void *bide__class_pop(bide__size_class *class)
 {
     bide__free_block *block = class->first;

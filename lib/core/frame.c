@@ -9,8 +9,12 @@ static const bide__coroutine *coroutine_of(const bide__frame *frame)
     return bide__coroutine_of(bide__vtable_of(&frame->base));
 }
 
+/* In runs, the frames of tasks that are spawned together lie together. They mostly stay with one
+ * worker, so two workers seldom write to the same cache line. */
 void *bide_detail_frame_allocate(size_t size, size_t align)
 {
+    if (BIDE__UNLIKELY(!bide__is_cached(size, align)))
+        return bide__allocate_run(size, align);
     return bide__allocate(size, align);
 }
 

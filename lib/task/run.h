@@ -53,7 +53,9 @@ static BIDE__ALWAYS_INLINE bool bide__task_run(bide__task *task)
     if (BIDE__LIKELY(status == BIDE_PENDING && bide__here.woke_itself && !bide__here.waker_counts &&
                      (state & BIDE__LISTED))) {
         bide__task_end_job();
-        bide__task_job(task);
+        /* The value lies over the job. Left unwritten, the task can stay in two workers' caches. */
+        if (BIDE__UNLIKELY(task->job.bide__vtable != &bide__task_job_vtable))
+            bide__task_job(task);
         return true;
     }
     if (status != BIDE_PENDING)
