@@ -61,6 +61,8 @@ function(bide_add_library target)
     # could not inline the library's own functions.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition
                            $<$<BOOL:${BIDE_STATIC_TLS}>:-ftls-model=initial-exec>)
+    # Two fields that are read as one vector, just after each was stored, stall the CPU.
+    target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()
 
 # bide_add_program(name sources...) makes a program, in the build's bin/, that uses the public API.

@@ -1,6 +1,6 @@
 /* The common cases of a wait list in which each waiter wants one permit, as in a channel.
  *
- * They are inline and keep no list of wakes, for the sake of the pingpong benchmark.
+ * They are inline and keep no list of wakes, since every message between two tasks comes here.
  * Whatever they decline is for bide__wait. Each needs the lock, and an object that has a holder
  * besides the caller's waiter. */
 #ifndef BIDE_SYNC_EXPRESS_H
