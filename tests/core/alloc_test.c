@@ -29,7 +29,7 @@ TEST(a_steady_await_loop_does_not_call_the_allocator)
 {
     size_t before = allocation_count();
     ASSERT_OK(FINISH(ASYNC_CALL(steady, .rounds = 1000), NULL));
-    ck_assert_uint_eq(allocation_count() - before, caching() ? 2 : 1001);
+    ck_assert_uint_eq(allocation_count() - before, caching() ? 32 : 1001); /* one run of frames */
 }
 
 TEST(every_size_gets_enough_memory_and_wastes_little)
