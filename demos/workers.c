@@ -173,9 +173,9 @@ static bide_error *set_up(struct pipeline *self)
     if (!error)
         error = bide_signal_watch(SIGTERM, &self->terminate);
     if (!error)
-        error = bide_channel_new(&self->jobs, &jobs, CAPACITY);
+        error = bide_channel_new(CAPACITY, &self->jobs, &jobs);
     if (!error)
-        error = bide_channel_new_owned(&reports, &self->reports, CAPACITY, drop_report);
+        error = bide_channel_new_owned(CAPACITY, drop_report, &reports, &self->reports);
     for (int i = 0; !error && i < self->worker_count; i++)
         error = bide_group_spawn(self->workers, bide_current_executor(),
                                  ASYNC_CALL(worker, .jobs = bide_receiver_clone(jobs),

@@ -104,7 +104,7 @@ struct session {
 ASYNC(bide_unit, session)
 {
     ASYNC_BEGIN;
-    ASYNC_CHECK(bide_channel_new(&self->member.outbox, &self->outbox, OUTBOX_LINES));
+    ASYNC_CHECK(bide_channel_new(OUTBOX_LINES, &self->member.outbox, &self->outbox));
     ASYNC_CHECK(bide_socket_set(bide_stream_fd(self->peer), BIDE_SOCKET_SEND_BUFFER, SOCKET_BYTES));
     chat_add(self->chat, &self->member);
 

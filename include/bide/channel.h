@@ -2,7 +2,7 @@
  *
  *     BIDE_SENDER(int) sender;
  *     BIDE_RECEIVER(int) receiver;
- *     bide_error *error = bide_channel_new(&sender, &receiver, 16);
+ *     bide_error *error = bide_channel_new(16, &sender, &receiver);
  *
  * Any thread may call these, on any executor or on none. Items leave in the order they came, each
  * to one receiver, and those who wait are served in the order of their first polls.
@@ -32,11 +32,11 @@
  * `*receiver`. Memory is taken as items come. On an error both ends are NULL: BIDE_ERR_NO_MEMORY,
  * or BIDE_ERR_INVALID for a capacity of 0, since a cancelled receive must have somewhere to leave
  * its item. */
-#define bide_channel_new(sender, receiver, capacity) \
+#define bide_channel_new(capacity, sender, receiver) \
     BIDE__CHANNEL_NEW(sender, receiver, capacity, NULL)
 
 /* The same for items that `destructor`, a BIDE_DESTRUCTOR, releases if they reach nobody. */
-#define bide_channel_new_owned(sender, receiver, capacity, destructor) \
+#define bide_channel_new_owned(capacity, destructor, sender, receiver) \
     BIDE__CHANNEL_NEW(sender, receiver, capacity,                      \
                       BIDE__DESTRUCTOR_OF(BIDE__VALUE(*(sender)), destructor))
 

@@ -44,7 +44,7 @@ typedef struct bide_group_options {
 #define bide_group_drop(group) bide_detail_group_drop(BIDE__AS_GROUP(group))
 
 /* The `ctx` of the group's options. */
-#define bide_group_context(group) bide_detail_group_context(BIDE__AS_GROUP(group))
+#define bide_group_ctx(group) bide_detail_group_ctx(BIDE__AS_GROUP(group))
 
 /* Starts `future` on `executor` as a child, and returns NULL. Or drops it and returns the error:
  * BIDE_ERR_CLOSED after a shutdown or the drop, BIDE_ERR_NO_MEMORY, or BIDE_ERR_INVALID for a NULL
@@ -92,7 +92,7 @@ enum { BIDE__KIND_GROUP = 7 };
 BIDE__MUST_USE void *bide_detail_group_new(const bide_group_options *options, size_t size,
                                            size_t align);
 void bide_detail_group_drop(bide__group *group);
-void *bide_detail_group_context(const bide__group *group);
+void *bide_detail_group_ctx(const bide__group *group);
 BIDE__MUST_USE bide_error *bide_detail_group_spawn(bide__group *group, bide_executor *executor,
                                                    struct bide_future *future);
 size_t bide_detail_group_count(bide__group *group);

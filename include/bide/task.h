@@ -84,7 +84,7 @@ BIDE__BEGIN_DECLS
 #define bide_task_was_aborted(task) bide_detail_task_was_aborted(BIDE__AS_TASK(task))
 
 /* Whether the task ended because it panicked itself, rather than by passing such an error on. */
-#define bide_task_panicked(task) bide_detail_task_panicked(BIDE__AS_TASK(task))
+#define bide_task_has_panicked(task) bide_detail_task_has_panicked(BIDE__AS_TASK(task))
 
 /* Receives a task's result. What it does not take from `result` is dropped when it returns. */
 typedef void bide_done_fn(bide_result *result, void *ctx);
@@ -115,7 +115,7 @@ bool bide_detail_task_is_finished(struct bide_future *task);
 const void *bide_detail_task_value(struct bide_future *task);
 const bide_error *bide_detail_task_error(struct bide_future *task);
 bool bide_detail_task_was_aborted(struct bide_future *task);
-bool bide_detail_task_panicked(struct bide_future *task);
+bool bide_detail_task_has_panicked(struct bide_future *task);
 BIDE__MUST_USE bide_error *bide_detail_task_on_done(struct bide_future *task, bide_done_fn *done,
                                                     void *ctx);
 

@@ -30,7 +30,7 @@ void *bide_detail_group_new(const bide_group_options *options, size_t size, size
     return group;
 }
 
-void *bide_detail_group_context(const bide__group *group)
+void *bide_detail_group_ctx(const bide__group *group)
 {
     return group ? group->options.ctx : NULL;
 }

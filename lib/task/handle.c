@@ -57,7 +57,7 @@ bool bide_detail_task_was_aborted(bide_future *task)
     return (state_of(task) & BIDE__OUTCOME_MASK) == BIDE__ABORTED;
 }
 
-bool bide_detail_task_panicked(bide_future *task)
+bool bide_detail_task_has_panicked(bide_future *task)
 {
     return (state_of(task) & BIDE__OUTCOME_MASK) == BIDE__PANICKED;
 }

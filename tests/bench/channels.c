@@ -50,8 +50,8 @@ static uint64_t run_pingpong(bide_executor *executor)
 {
     struct pinger ping;
     struct ponger pong;
-    require_ok(bide_channel_new(&ping.pings, &pong.pings, 1));
-    require_ok(bide_channel_new(&pong.pongs, &ping.pongs, 1));
+    require_ok(bide_channel_new(1, &ping.pings, &pong.pings));
+    require_ok(bide_channel_new(1, &pong.pongs, &ping.pongs));
     bide_spawn_detached(executor, ASYNC_CALL(ponger, .pings = pong.pings, .pongs = pong.pongs));
     return run_task(executor, ASYNC_CALL(pinger, .pings = ping.pings, .pongs = ping.pongs,
                                          .left = sized(ROUND_TRIPS)));
@@ -88,7 +88,7 @@ ASYNC(uint64_t, consumer)
     ASYNC_BEGIN;
     {
         BIDE_SENDER(uint64_t) sender;
-        require_ok(bide_channel_new(&sender, &self->receiver, CHANNEL_CAPACITY));
+        require_ok(bide_channel_new(CHANNEL_CAPACITY, &sender, &self->receiver));
         for (int i = 0; i < PRODUCERS; i++)
             bide_spawn_detached(bide_current_executor(),
                                 ASYNC_CALL(producer, .sender = bide_sender_clone(sender),
@@ -126,7 +126,7 @@ static uint64_t run_join(bide_executor *executor)
     REQUIRE(children && values);
     BIDE_SENDER(uint64_t) sender;
     BIDE_RECEIVER(uint64_t) receiver;
-    require_ok(bide_channel_new(&sender, &receiver, 1));
+    require_ok(bide_channel_new(1, &sender, &receiver));
     for (size_t i = 0; i < count; i++)
         children[i] = bide_receive(receiver);
 

@@ -58,7 +58,7 @@ ASYNC(uint64_t, receive_stamps)
 WORKLOAD(wake_mt)
 {
     BIDE_RECEIVER(bide_instant) receiver = NULL;
-    require_ok(bide_channel_new(&stamps, &receiver, SAMPLES));
+    require_ok(bide_channel_new(SAMPLES, &stamps, &receiver));
     bide_executor *loop = new_loop();
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, send_stamps, NULL) == 0);

@@ -91,8 +91,8 @@ TEST_EACH(an_endless_child_starves_neither_its_sibling_nor_a_ticker, 2 * KINDS)
 {
     struct echo echo;
     struct ticker ticker;
-    ASSERT_OK(bide_channel_new(&ticker.questions, &echo.questions, 1));
-    ASSERT_OK(bide_channel_new(&echo.answers, &ticker.answers, 1));
+    ASSERT_OK(bide_channel_new(1, &ticker.questions, &echo.questions));
+    ASSERT_OK(bide_channel_new(1, &echo.answers, &ticker.answers));
     bide_executor *loop = bide_loop_new(NULL);
     bide_spawn_detached(
         loop, combine(_i / 2, ASYNC_CALL(hog, _i % 2),

@@ -38,21 +38,21 @@ void making(void)
 {
 #ifdef WRONG_ENDS_OF_TWO_TYPES
     /* error: items of different types */
-    use(bide_channel_new(&int_sender, &text_receiver, 1));
+    use(bide_channel_new(1, &int_sender, &text_receiver));
 #else
-    use(bide_channel_new(&int_sender, &int_receiver, 1));
+    use(bide_channel_new(1, &int_sender, &int_receiver));
 #endif
 #ifdef WRONG_ENDS_SWAPPED
     /* error: the address of a sender, then */
-    use(bide_channel_new(&text_receiver, &text_sender, 1));
+    use(bide_channel_new(1, &text_receiver, &text_sender));
 #else
-    use(bide_channel_new(&text_sender, &text_receiver, 1));
+    use(bide_channel_new(1, &text_sender, &text_receiver));
 #endif
 #ifdef WRONG_ITEM_DESTRUCTOR
     /* error: the destructor is for another type */
-    use(bide_channel_new_owned(&int_sender, &int_receiver, 1, free_text));
+    use(bide_channel_new_owned(1, free_text, &int_sender, &int_receiver));
 #else
-    use(bide_channel_new_owned(&text_sender, &text_receiver, 1, free_text));
+    use(bide_channel_new_owned(1, free_text, &text_sender, &text_receiver));
 #endif
 }
 

@@ -314,7 +314,7 @@ TEST_EACH(an_isolated_panic_is_the_error_of_its_step, 2)
     ASSERT_CONTAINS(captured_stderr(), "step got 3");
     ASSERT_OK(error);
     ASSERT_TRAIL("ab");
-    ck_assert(bide_task_panicked(task));
+    ck_assert(bide_task_has_panicked(task));
     ASSERT_GIVES(bide_then_error(task, rescue, NULL), -BIDE_ERR_PANICKED);
     bide_executor_drop(loop);
 }
@@ -332,7 +332,7 @@ TEST(a_panic_in_an_inline_step_spares_the_job_that_set_the_promise)
     ASSERT_OK(error);
     ASSERT_TRAIL("()");
     ASSERT_OK(bide_task_wait(task));
-    ck_assert(bide_task_panicked(task));
+    ck_assert(bide_task_has_panicked(task));
     ASSERT_ERROR(bide_task_join(task, NULL), BIDE_ERR_PANICKED);
     bide_executor_drop(loop);
 }

@@ -76,7 +76,7 @@ TEST_EACH(two_dumps_at_once_lose_no_wake_of_two_tasks_that_play_ball, 2)
     size_t balls[2] = {0};
     bide_error *errors[2];
     for (size_t i = 0; i < 2; i++)
-        ASSERT_OK(bide_channel_new(&out[i], &in[i], 1));
+        ASSERT_OK(bide_channel_new(1, &out[i], &in[i]));
     for (size_t i = 0; i < 2; i++)
         players[i] = bide_spawn(executor, ASYNC_CALL(player, out[i], in[1 - i], rounds, 0));
     for (size_t i = 0; i < 2; i++)

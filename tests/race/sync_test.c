@@ -68,7 +68,7 @@ TEST(a_send_races_the_abort_of_the_receiving_task)
     for (int round = 0; round < ROUNDS; round++) {
         struct tokens ends = {0};
         struct rival rival;
-        ASSERT_OK(bide_channel_new_owned(&ends.sender, &ends.receiver, 1, destroy_token));
+        ASSERT_OK(bide_channel_new_owned(1, destroy_token, &ends.sender, &ends.receiver));
         BIDE_TASK(token) task = bide_spawn(pool, bide_receive(ends.receiver));
         start_rival(&rival, round, send_token, &ends);
         bide_task_abort(task);
@@ -92,7 +92,7 @@ TEST_EACH(a_send_races_the_drop_of_the_last_receiver, 2)
         struct tokens ends = {0};
         struct rival rival;
         ASSERT_OK(
-            bide_channel_new_owned(&ends.sender, &ends.receiver, BIDE_UNBOUNDED, destroy_token));
+            bide_channel_new_owned(BIDE_UNBOUNDED, destroy_token, &ends.sender, &ends.receiver));
         for (int i = 0; i < before; i++)
             bide_error_drop(bide_try_send(ends.sender, &ends.destroyed));
         start_rival(&rival, round, send_token, &ends);

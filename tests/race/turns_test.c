@@ -81,9 +81,9 @@ TEST(items_go_from_a_thread_through_a_loop_and_a_pool_and_back)
     struct outsider outsider = {.ledger = &ledger};
     struct stage early;
     struct stage late;
-    ASSERT_OK(bide_channel_new(&outsider.first, &early.in, 2));
-    ASSERT_OK(bide_channel_new(&early.out, &late.in, 1));
-    ASSERT_OK(bide_channel_new(&late.out, &outsider.last, 2));
+    ASSERT_OK(bide_channel_new(2, &outsider.first, &early.in));
+    ASSERT_OK(bide_channel_new(1, &early.out, &late.in));
+    ASSERT_OK(bide_channel_new(2, &late.out, &outsider.last));
     bide_executor *loop = bide_loop_new(NULL);
     bide_executor *pool = pool_of(2);
     pthread_t thread = start_thread(feed_and_drain, &outsider);
@@ -143,7 +143,7 @@ TEST_EACH(a_select_over_two_channels_that_another_thread_fills_gets_each_item_on
 {
     struct pair pair = {0};
     for (int i = 0; i < 2; i++)
-        ASSERT_OK(bide_channel_new(&pair.senders[i], &pair.receivers[i], BIDE_UNBOUNDED));
+        ASSERT_OK(bide_channel_new(BIDE_UNBOUNDED, &pair.senders[i], &pair.receivers[i]));
     bide_executor *executor = loop_or_pool(_i);
     pthread_t thread = start_thread(fill_both, &pair);
     bide_error *error =

@@ -206,8 +206,8 @@ void run_melee(uint64_t seed, size_t tasks)
 {
     tasks += AT_ONCE;
     struct arena arena = {.mutex = bide_mutex_new(), .semaphore = bide_semaphore_new(PERMITS)};
-    ASSERT_OK(bide_channel_new_owned(&arena.sender, &arena.receiver, 1 + (size_t)(seed % 3),
-                                     destroy_entry));
+    ASSERT_OK(bide_channel_new_owned(1 + (size_t)(seed % 3), destroy_entry, &arena.sender,
+                                     &arena.receiver));
     struct entry *entries = calloc(tasks * STEPS, sizeof *entries);
     bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 4});
     ASSERT_OK(bide_block_on(

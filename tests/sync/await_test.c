@@ -63,7 +63,7 @@ TEST_EACH(awaited_items_arrive_in_order, 3 * COUNT_OF(capacities))
     enum { COUNT = 3000 };
     BIDE_SENDER(struct odd) sender;
     BIDE_RECEIVER(struct odd) receiver;
-    ASSERT_OK(bide_channel_new(&sender, &receiver, capacities[_i / 3]));
+    ASSERT_OK(bide_channel_new(capacities[_i / 3], &sender, &receiver));
     bide_executor *executor =
         _i % 3 == 1 ? bide_pool_new(&(bide_pool_options){.threads = 2}) : bide_loop_new(NULL);
     bide_spawn_detached(executor, ASYNC_CALL(counter, .sender = sender, .count = COUNT));
@@ -97,7 +97,7 @@ TEST(an_awaited_item_is_destroyed_only_if_it_is_discarded_or_refused)
 {
     atomic_int destroyed = 0;
     struct relay ends;
-    ASSERT_OK(bide_channel_new_owned(&ends.sender, &ends.receiver, 2, destroy_token));
+    ASSERT_OK(bide_channel_new_owned(2, destroy_token, &ends.sender, &ends.receiver));
     ASSERT_ERROR(FINISH(ASYNC_CALL(relay, ends.sender, ends.receiver, &destroyed), NULL),
                  BIDE_ERR_CLOSED);
     bide_sender_drop(ends.sender);
@@ -124,7 +124,7 @@ TEST(a_task_that_is_aborted_after_its_wake_leaves_the_item_to_the_next)
     struct relay ends;
     stepper steps;
     stepper_open(&steps, NULL);
-    ASSERT_OK(bide_channel_new_owned(&ends.sender, &ends.receiver, 1, destroy_token));
+    ASSERT_OK(bide_channel_new_owned(1, destroy_token, &ends.sender, &ends.receiver));
     BIDE_TASK(token) first =
         bide_spawn(steps.executor, ASYNC_CALL(taker, .receiver = ends.receiver));
     BIDE_TASK(token) second =
@@ -150,7 +150,7 @@ TEST(an_await_that_moves_out_of_a_task_wakes_only_its_new_waker)
     stepper steps;
     wake_counter counter = {0};
     stepper_open(&steps, NULL);
-    ASSERT_OK(bide_channel_new(&ends.sender, &ends.receiver, 1));
+    ASSERT_OK(bide_channel_new(1, &ends.sender, &ends.receiver));
     BIDE_FUTURE(token) future = ASYNC_CALL(taker, .receiver = ends.receiver);
     bide_spawn_detached(steps.executor, bide_select(bide_borrow(future), bide_never(int)));
     ck_assert_int_eq(stepper_run(&steps), 1);
@@ -170,7 +170,7 @@ TEST(thousands_of_awaits_may_park_in_one_poll)
     enum { COUNT = 4096 };
     static BIDE_FUTURE(bide_unit) tree[COUNT];
     struct relay ends;
-    ASSERT_OK(bide_channel_new(&ends.sender, &ends.receiver, 1));
+    ASSERT_OK(bide_channel_new(1, &ends.sender, &ends.receiver));
     for (size_t i = 0; i < COUNT; i++)
         tree[i] = bide_into(NULL, ASYNC_CALL(taker, .receiver = ends.receiver));
     for (size_t width = COUNT / 2; width > 0; width /= 2)

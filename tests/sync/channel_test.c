@@ -9,7 +9,7 @@ struct tokens {
 static struct tokens open_tokens(size_t capacity)
 {
     struct tokens ends;
-    ASSERT_OK(bide_channel_new_owned(&ends.sender, &ends.receiver, capacity, destroy_token));
+    ASSERT_OK(bide_channel_new_owned(capacity, destroy_token, &ends.sender, &ends.receiver));
     return ends;
 }
 
@@ -25,7 +25,7 @@ TEST_EACH(items_keep_their_order_while_the_channel_grows_and_shrinks, COUNT_OF(c
 {
     BIDE_SENDER(size_t) sender;
     BIDE_RECEIVER(size_t) receiver;
-    ASSERT_OK(bide_channel_new(&sender, &receiver, capacities[_i]));
+    ASSERT_OK(bide_channel_new(capacities[_i], &sender, &receiver));
     size_t sent = 0;
     size_t received = 0;
     size_t wrong = 0;
@@ -50,7 +50,7 @@ TEST(a_capacity_of_zero_is_refused)
 {
     struct tokens ends = open_tokens(1);
     drop_tokens(ends);
-    ASSERT_ERROR_SAYS(bide_channel_new(&ends.sender, &ends.receiver, 0), BIDE_ERR_INVALID,
+    ASSERT_ERROR_SAYS(bide_channel_new(0, &ends.sender, &ends.receiver), BIDE_ERR_INVALID,
                       "at least 1");
     ck_assert(!ends.sender && !ends.receiver);
 }
@@ -80,7 +80,7 @@ TEST(an_item_may_be_large_and_over_aligned)
     static struct large item;
     BIDE_SENDER(struct large) sender;
     BIDE_RECEIVER(struct large) receiver;
-    ASSERT_OK(bide_channel_new(&sender, &receiver, 5));
+    ASSERT_OK(bide_channel_new(5, &sender, &receiver));
     for (char i = 0; i < 3; i++) {
         item.bytes[sizeof item.bytes - 1] = i;
         ASSERT_OK(FINISH(bide_send(sender, item), NULL));
@@ -97,7 +97,7 @@ TEST(a_burst_gives_its_memory_back)
 {
     BIDE_SENDER(size_t) sender;
     BIDE_RECEIVER(size_t) receiver;
-    ASSERT_OK(bide_channel_new(&sender, &receiver, (size_t)1 << 30));
+    ASSERT_OK(bide_channel_new((size_t)1 << 30, &sender, &receiver));
     ck_assert_uint_lt(live_bytes(), 2048);
     size_t count = 0;
     while (count < 100000 && !bide_try_send(sender, count))
@@ -290,7 +290,7 @@ TEST(without_memory_a_send_fails_and_gives_its_room_back)
     struct tokens ends;
     for (size_t n = 1; n <= 2; n++) {
         fail_allocation(n);
-        ASSERT_ERROR(bide_channel_new(&ends.sender, &ends.receiver, 1), BIDE_ERR_NO_MEMORY);
+        ASSERT_ERROR(bide_channel_new(1, &ends.sender, &ends.receiver), BIDE_ERR_NO_MEMORY);
     }
     ends = open_tokens(512 / sizeof(token) + CAPACITY);
     fail_allocations_from(1);

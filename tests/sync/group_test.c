@@ -111,7 +111,7 @@ TEST(the_context_outlives_the_last_child_of_a_dropped_group)
     bide_executor *loop = virtual_loop();
     BIDE_GROUP(int) group =
         bide_group_new(int, &(bide_group_options){.ctx = &released, .release = release_token});
-    ck_assert_ptr_eq(bide_group_context(group), &released);
+    ck_assert_ptr_eq(bide_group_ctx(group), &released);
     ASSERT_OK(bide_group_spawn(group, loop, ASYNC_CALL(napper, 100, &cleanups)));
     bide_group_drop(group);
     ck_assert(released == 0 && cleanups == 0);

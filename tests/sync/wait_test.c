@@ -35,7 +35,7 @@ static void set_up(struct scene *scene, int kind)
                             .semaphore = bide_semaphore_new(2),
                             .event = bide_event_new(),
                             .group = bide_group_new(bide_unit, NULL)};
-    ASSERT_OK(bide_channel_new(&scene->sender, &scene->receiver, 1));
+    ASSERT_OK(bide_channel_new(1, &scene->sender, &scene->receiver));
     if (kind == SEND)
         ASSERT_OK(bide_try_send(scene->sender, 0));
     if (kind == MUTEX)

@@ -58,11 +58,11 @@ TEST_EACH(an_isolated_panic_unwinds_one_task, KINDS)
         ASSERT_OK(error);
         ASSERT_CONTAINS(printed, "lost 42\n  nest at ");
         ck_assert_str_eq(cleanups, "012");
-        ck_assert(bide_task_panicked(task));
+        ck_assert(bide_task_has_panicked(task));
 
         BIDE_TASK(int) witness = bide_spawn(executor, task);
         ASSERT_OK(bide_task_wait(witness));
-        ck_assert(!bide_task_panicked(witness));
+        ck_assert(!bide_task_has_panicked(witness));
         ASSERT_ERROR_SAYS(bide_task_join(witness, NULL), BIDE_ERR_PANICKED, "isolation_test.c");
     }
     probe_finish(&sibling);

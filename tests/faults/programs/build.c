@@ -183,7 +183,7 @@ static BIDE_FUTURE(bide_unit) through_channel(struct pair *self, BIDE_FUTURE(ite
 {
     size_t capacity = 1 + (size_t)self->node->variant % 2;
     bide_error *error =
-        bide_channel_new_owned(&self->sender, &self->receiver, capacity, destroy_item);
+        bide_channel_new_owned(capacity, destroy_item, &self->sender, &self->receiver);
     if (error) {
         bide_future_drop(children[0]);
         bide_future_drop(children[1]);

@@ -26,7 +26,7 @@ static bide_error *use_executor(bide_executor *executor)
     bide_error *error = bide_block_on(executor, timed_work(), NULL);
     error = first_of(error, bide_task_wait(task));
     EXPECT(bide_task_is_finished(task) && !bide_task_value(task) != !bide_task_error(task));
-    EXPECT(!bide_task_was_aborted(task) && !bide_task_panicked(task));
+    EXPECT(!bide_task_was_aborted(task) && !bide_task_has_panicked(task));
     bide_executor_drop(executor);
     error = first_of(error, bide_task_join(task, NULL));
     return first_of(

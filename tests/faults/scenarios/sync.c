@@ -55,7 +55,7 @@ struct bounded_channel {
 ASYNC(bide_unit, bounded_channel)
 {
     ASYNC_BEGIN;
-    MUST(bide_channel_new_owned(&self->sender, &self->receiver, 1, destroy_token));
+    MUST(bide_channel_new_owned(1, destroy_token, &self->sender, &self->receiver));
     self->all = bide_try_join(
         ASYNC_CALL(produce, .sender = bide_sender_clone(self->sender)),
         bide_spawn(HERE, ASYNC_CALL(produce, .sender = bide_sender_clone(self->sender))),
@@ -83,7 +83,7 @@ struct growing_channel {
 ASYNC(bide_unit, growing_channel)
 {
     ASYNC_BEGIN;
-    MUST(bide_channel_new_owned(&self->sender, &self->receiver, BIDE_UNBOUNDED, destroy_token));
+    MUST(bide_channel_new_owned(BIDE_UNBOUNDED, destroy_token, &self->sender, &self->receiver));
     self->first = self->item = new_token();
     MUST(bide_try_send_from(self->sender, &self->item));
     self->item = NULL;

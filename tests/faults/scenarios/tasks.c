@@ -89,7 +89,7 @@ ASYNC(bide_unit, groups)
 {
     ASYNC_BEGIN;
     MUST_MAKE(self->group = new_group(false));
-    EXPECT(*(token)bide_group_context(self->group) == 0);
+    EXPECT(*(token)bide_group_ctx(self->group) == 0);
     for (int i = 0; i < 3; i++)
         MUST(bide_group_spawn(self->group, HERE, work(i)));
     AWAIT_INTO(self->value, bide_group_next(self->group));
