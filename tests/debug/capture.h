@@ -2,14 +2,11 @@
 #ifndef BIDE_TESTS_DEBUG_CAPTURE_H
 #define BIDE_TESTS_DEBUG_CAPTURE_H
 
-#include "support/test.h"
+#include "support/executors.h"
+#include "support/process.h"
 
 /* The executor's dump, which lasts until the next call. */
 const char *dump_of(bide_executor *executor);
-
-/* Between these two, stderr goes to the text that the second returns. It lasts as a dump does. */
-void capture_stderr(void);
-const char *captured_stderr(void);
 
 /* How often `part` occurs in `text`. */
 int occurrences(const char *text, const char *part);

@@ -12,11 +12,6 @@ static void do_nothing(void *ctx)
     (void)ctx;
 }
 
-static bide_executor *virtual_loop(void)
-{
-    return bide_loop_new(&(bide_loop_options){.virtual_time = true});
-}
-
 TEST(a_task_that_awaits_a_promise_names_its_type)
 {
     bide_executor *loop = virtual_loop();

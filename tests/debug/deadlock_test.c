@@ -3,7 +3,6 @@
 #include "runtime/deadlock.h"
 #include "sys/platform.h"
 
-#include <glob.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,11 +15,7 @@ static bide_executor *new_loop(bool ignore_threads, uint64_t seed)
 /* An emulator or a sanitizer may have threads of its own. */
 static bool can_be_alone(void)
 {
-    glob_t threads = {0};
-    bool alone =
-        BIDE__LINUX && glob("/proc/self/task/*", 0, NULL, &threads) == 0 && threads.gl_pathc == 1;
-    globfree(&threads);
-    return alone;
+    return BIDE__LINUX && thread_count() == 1;
 }
 
 /* Long enough for the loop to have looked for a deadlock. */
@@ -140,8 +135,7 @@ TEST(a_wake_that_another_thread_has_yet_to_give_is_waited_for)
 {
     bide_executor *loop = new_loop(false, 0);
     bide_event *event = bide_event_new();
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, set_later, event), 0);
+    pthread_t thread = start_thread(set_later, event);
     ASSERT_OK(bide_block_on(loop, bide_event_wait(event), NULL));
     pthread_join(thread, NULL);
     bide_event_drop(event);
@@ -154,8 +148,7 @@ TEST(the_deadlock_is_found_once_the_last_other_thread_has_ended)
         return;
     bide_executor *loop = new_loop(false, 0);
     bide_event *event = bide_event_new();
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, set_later, event), 0);
+    pthread_t thread = start_thread(set_later, event);
     capture_stderr();
     bide_error *error = bide_block_on(loop, bide_never(int), NULL);
     ASSERT_CONTAINS(captured_stderr(), "bide: deadlock");
@@ -168,7 +161,7 @@ TEST(the_deadlock_is_found_once_the_last_other_thread_has_ended)
 
 TEST(a_long_wait_for_other_threads_prints_one_dump)
 {
-    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 1});
+    bide_executor *pool = pool_of(1);
     bide_executor *loop = new_loop(false, 0);
     bide__stall stall = {0};
     capture_stderr();

@@ -28,11 +28,6 @@ ASYNC(bide_unit, outer)
     ASYNC_END;
 }
 
-static bide_executor *new_virtual_loop(void)
-{
-    return bide_loop_new(&(bide_loop_options){.virtual_time = true});
-}
-
 /* Dumps until `count` tasks are parked, which other threads are bringing about. */
 static const char *dump_when_parked(bide_executor *executor, int count)
 {
@@ -70,10 +65,10 @@ static bool run_at_once(bide_job *job, void *ctx)
 TEST_EACH(a_parked_task_shows_its_name_and_every_await_and_is_not_polled, 3)
 {
     static const char *const kinds[] = {"loop 0x", "pool 0x", "executor 0x"};
-    bide_executor *loop = _i == 0 ? new_virtual_loop() : bide_loop_new(NULL);
+    bide_executor *loop = _i == 0 ? virtual_loop() : bide_loop_new(NULL);
     bide_executor *executor =
         _i == 0   ? loop
-        : _i == 1 ? bide_pool_new(&(bide_pool_options){.threads = 2})
+        : _i == 1 ? pool_of(2)
                   : bide_executor_new(&(bide_executor_vtable){.submit = run_at_once}, NULL,
                                       &(bide_executor_options){.reactor = loop});
     bide_event *event = bide_event_new();
@@ -125,7 +120,7 @@ ASYNC(bide_unit, dumper)
 
 TEST(an_idle_loop_shows_tasks_that_have_not_started_and_keeps_their_order)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     int order = 0;
     for (int id = 1; id <= 3; id++)
         bide_spawn_detached(loop, ASYNC_CALL(recorder, &order, id));
@@ -139,7 +134,7 @@ TEST(an_idle_loop_shows_tasks_that_have_not_started_and_keeps_their_order)
 
 TEST(from_inside_a_task_a_loop_shows_each_task_once)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     bide_event *event = bide_event_new();
     const char *text = NULL;
     int order = 0;
@@ -187,12 +182,10 @@ static void *drive_spinner(void *argument)
 
 TEST_EACH(a_task_that_another_thread_runs_is_listed_and_an_unstarted_one_counted, 2)
 {
-    struct driving driving = {
-        _i ? bide_pool_new(&(bide_pool_options){.threads = 1}) : bide_loop_new(NULL), 0};
+    struct driving driving = {_i ? pool_of(1) : bide_loop_new(NULL), 0};
     bide_event *event = bide_event_new();
     BIDE_TASK(bide_unit) waiter = spawn_waiter(driving.executor, event);
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, drive_spinner, &driving), 0);
+    pthread_t thread = start_thread(drive_spinner, &driving);
     while (atomic_load(&driving.stage) == 0)
         sched_yield();
     bide_spawn_detached(driving.executor, bide_never(int));
@@ -247,7 +240,7 @@ static void set_event(void *event)
 
 TEST(a_wake_while_the_dump_holds_the_task_is_not_lost)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     bide_event *event = bide_event_new();
     BIDE_TASK(size_t) task =
         bide_spawn(loop, bide_select(bide_event_wait(event), meddler(set_event, event)));
@@ -293,7 +286,7 @@ ASYNC(bide_unit, last_words)
 
 TEST(a_cleanup_in_a_shutdown_may_dump)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     const char *text = NULL;
     for (int i = 0; i < 2; i++)
         bide_spawn_detached(loop, ASYNC_CALL(last_words, &text));
@@ -305,7 +298,7 @@ TEST(a_cleanup_in_a_shutdown_may_dump)
 
 TEST(every_one_of_many_tasks_is_printed_without_an_allocation)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     int count = (int)scaled(5000);
     for (int i = 0; i < count; i++)
         bide_spawn_detached(loop, bide_never(int));
@@ -332,7 +325,7 @@ ASYNC(size_t, own_name)
 
 TEST(a_name_is_copied_and_cut_and_passes_the_result_on)
 {
-    bide_executor *loop = new_virtual_loop();
+    bide_executor *loop = virtual_loop();
     char copy[32];
     char text[] = "100%s";
     size_t length = 0;

@@ -17,12 +17,12 @@ static bide_executor *new_seeded_loop(uint64_t seed)
     return bide_loop_new(&(bide_loop_options){.virtual_time = true, .seed = seed});
 }
 
-struct stepper {
+struct walker {
     struct log *log;
     int mark, steps;
 };
 
-ASYNC(bide_unit, stepper)
+ASYNC(bide_unit, walker)
 {
     ASYNC_BEGIN;
     note(self->log, self->mark);
@@ -38,7 +38,7 @@ static struct log run_steppers(uint64_t seed, int tasks, int steps)
     struct log log = {0};
     bide_executor *loop = new_seeded_loop(seed);
     for (int i = 0; i < tasks; i++)
-        bide_spawn_detached(loop, ASYNC_CALL(stepper, &log, 'a' + i, steps));
+        bide_spawn_detached(loop, ASYNC_CALL(walker, &log, 'a' + i, steps));
     settle(loop);
     bide_executor_drop(loop);
     return log;
@@ -167,7 +167,7 @@ TEST(an_embedded_loop_follows_its_seed_too)
     for (size_t run = 0; run < 2; run++) {
         bide_executor *loop = bide_loop_new(&(bide_loop_options){.seed = 5});
         for (int i = 0; i < 8; i++)
-            bide_spawn_detached(loop, ASYNC_CALL(stepper, &logs[run], 'a' + i, 1));
+            bide_spawn_detached(loop, ASYNC_CALL(walker, &logs[run], 'a' + i, 1));
         while (bide_loop_is_alive(loop))
             ASSERT_OK(bide_loop_tick(loop));
         bide_executor_drop(loop);

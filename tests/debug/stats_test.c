@@ -5,7 +5,7 @@
 
 TEST(the_counts_follow_spawns_polls_and_timers)
 {
-    bide_executor *loop = bide_loop_new(&(bide_loop_options){.virtual_time = true});
+    bide_executor *loop = virtual_loop();
     BIDE_TASK(bide_unit) task = bide_spawn(loop, bide_sleep(BIDE_SEC(1)));
     bide_spawn_detached(loop, bide_sleep(BIDE_SEC(2)));
     bide_spawn_detached(loop, bide_never(int));
@@ -21,7 +21,7 @@ TEST(the_counts_follow_spawns_polls_and_timers)
 
 TEST(a_pool_adds_up_the_counts_of_its_workers)
 {
-    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 3});
+    bide_executor *pool = pool_of(3);
     BIDE_TASK(int) tasks[200];
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
         tasks[i] = bide_spawn(pool, bide_ready(int, 1));

@@ -1,5 +1,6 @@
 /* The ways out of a host, for each adapter. */
 #include "embed/host.h"
+#include "support/process.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -76,8 +77,7 @@ TEST(a_drop_from_another_thread_is_finished_by_the_host)
     BIDE_TASK(bide_unit) task = bide_spawn(loop, bide_sleep(BIDE_SEC(3600)));
     call_later(2, NULL);
     turn_until_called();
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, drop_loop, NULL), 0);
+    pthread_t thread = start_thread(drop_loop, NULL);
     pthread_join(thread, NULL);
     ck_assert(!bide_task_is_finished(task));
     while (!bide_task_is_finished(task))
@@ -115,8 +115,7 @@ TEST_EACH(a_chain_holds_the_host_exactly_while_it_waits_there, 2)
     task = bide_via(task, loop);
     task = bide_via(task, bide_inline_executor());
 
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, resolve_soon, first), 0);
+    pthread_t thread = start_thread(resolve_soon, first);
     run_host();
     ck_assert_uint_eq(bide_executor_stats(loop).live_tasks, 0);
     pthread_join(thread, NULL);

@@ -1,6 +1,6 @@
 /* hiredis, awaited through bide_wait_fd, against a redis-server of the test's own. It reads 16 KiB
  * for each event, so a wait that reported only edges would stall in a large reply. */
-#include "support/test.h"
+#include "support/executors.h"
 
 #include <hiredis/hiredis.h>
 #include <signal.h>
@@ -79,8 +79,7 @@ ASYNC(redisReply *, next_reply)
 TEST_EACH(a_value_of_several_megabytes_goes_there_and_back, 2)
 {
     server running = start_server();
-    bide_executor *executor =
-        _i ? bide_pool_new(&(bide_pool_options){.threads = 2}) : bide_loop_new(NULL);
+    bide_executor *executor = loop_or_pool(_i);
     redisContext *redis = redisConnectNonBlock("127.0.0.1", running.port);
     size_t size = scaled(VALUE_SIZE);
     char *value = malloc(size);

@@ -1,5 +1,6 @@
 /* What must work in every host. No host has a wake-up of its own that could hide a lost one. */
 #include "embed/host.h"
+#include "support/process.h"
 
 #include <arpa/inet.h>
 #include <pthread.h>
@@ -90,8 +91,7 @@ TEST_EACH(yields_a_timer_a_socket_and_wakes_from_a_thread_a_signal_and_the_host,
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, &before);
     bide_listener *listener = NULL;
     ASSERT_OK(bide_tcp_listen("127.0.0.1", 0, &listener));
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, outsider, listener), 0);
+    pthread_t thread = start_thread(outsider, listener);
 
     BIDE_TASK(char) whole = bide_spawn(loop, ASYNC_CALL(everything, .listener = listener));
     run_host();
@@ -167,8 +167,7 @@ TEST_EACH(a_spawn_from_another_thread_wakes_a_loop_that_has_no_tasks, host_count
     call_later(2, NULL);
     turn_until_called();
     size_t before = tick_count;
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, spawn_from_outside, NULL), 0);
+    pthread_t thread = start_thread(spawn_from_outside, NULL);
     call_later(3600000, NULL);
     while (tick_count == before)
         hosts[_i].turn();

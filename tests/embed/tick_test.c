@@ -1,5 +1,5 @@
 /* The embedding calls themselves: what they refuse, and what they tell a host. */
-#include "support/test.h"
+#include "support/executors.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -25,9 +25,7 @@ static void count_release(void *counter)
 
 TEST(only_a_loop_that_keeps_real_time_can_be_embedded)
 {
-    bide_executor *others[] = {NULL, bide_inline_executor(),
-                               bide_pool_new(&(bide_pool_options){.threads = 1}),
-                               bide_loop_new(&(bide_loop_options){.virtual_time = true})};
+    bide_executor *others[] = {NULL, bide_inline_executor(), pool_of(1), virtual_loop()};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         int calls = 0;
         ASSERT_ERROR_SAYS(bide_loop_tick(others[i]), BIDE_ERR_INVALID, "only a loop");

@@ -65,14 +65,14 @@ static void shrink_buffers(bide_stream *stream)
     ASSERT_OK(bide_socket_set(bide_stream_fd(stream), BIDE_SOCKET_SEND_BUFFER, 8192));
 }
 
-TEST_EACH(separate_tasks_move_bytes_both_ways_through_tiny_buffers, EXECUTORS *STREAM_KINDS)
+TEST_EACH(separate_tasks_move_bytes_both_ways_through_tiny_buffers, ON_BOTH *STREAM_KINDS)
 {
-    stream_kind kind = (stream_kind)(_i / EXECUTORS);
+    stream_kind kind = (stream_kind)(_i / ON_BOTH);
     bool is_duplex = kind < DUPLEX_KINDS;
     size_t size = scaled(kind == TCP ? 100000000 : 4000000) / (under_valgrind() ? 4 : 1);
     for (size_t i = 0; i < sizeof periodic; i++)
         periodic[i] = pattern(i);
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends there = open_link(executor, kind);
     link_ends back = is_duplex ? (link_ends){there.far, there.near} : open_link(executor, kind);
     if (is_duplex) {
@@ -128,9 +128,9 @@ ASYNC(bide_unit, mark)
     ASYNC_END;
 }
 
-TEST_EACH(a_timeout_ends_an_endless_loop_of_ready_reads, EXECUTORS)
+TEST_EACH(a_timeout_ends_an_endless_loop_of_ready_reads, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_stream *zeros = endless_zeros();
     atomic_bool sibling_ran = false;
     BIDE_TASK(bide_unit) glutton =
@@ -147,9 +147,9 @@ TEST_EACH(a_timeout_ends_an_endless_loop_of_ready_reads, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_timeout_ends_the_skipping_of_an_endless_line, EXECUTORS)
+TEST_EACH(a_timeout_ends_the_skipping_of_an_endless_line, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_stream *zeros = endless_zeros();
     char line[64];
     ASSERT_ERROR(RUN(executor, bide_read_line(zeros, line, sizeof line), NULL), BIDE_ERR_LIMIT);
@@ -187,9 +187,9 @@ ASYNC(bide_unit, read_then_mark)
     ASYNC_END;
 }
 
-TEST_EACH(zero_sleeps_on_every_thread_do_not_starve_a_socket, EXECUTORS)
+TEST_EACH(zero_sleeps_on_every_thread_do_not_starve_a_socket, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, TCP);
     atomic_bool flag = false;
     BIDE_TASK(bide_unit) reader =
@@ -202,13 +202,13 @@ TEST_EACH(zero_sleeps_on_every_thread_do_not_starve_a_socket, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(more_are_ready_than_one_batch_holds, EXECUTORS)
+TEST_EACH(more_are_ready_than_one_batch_holds, ON_BOTH)
 {
     enum { COUNT = 300 };
     static link_ends links[COUNT];
     static char bytes[COUNT];
     BIDE_TASK(bide_unit) readers[COUNT];
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     for (size_t i = 0; i < COUNT; i++) {
         links[i] = open_link(executor, PIPE);
         readers[i] = SPAWN_PARKED(executor, bide_read(links[i].near, &bytes[i], 1));

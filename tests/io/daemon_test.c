@@ -1,19 +1,6 @@
 /* What a whole program sees: how many threads it has, the real resolver, and a lack of memory. */
 #include "io/fixture.h"
 
-#include <dirent.h>
-
-static int thread_count(void)
-{
-    DIR *tasks = opendir("/proc/self/task");
-    ck_assert_ptr_nonnull(tasks);
-    int count = -2; /* "." and ".." */
-    while (readdir(tasks))
-        count++;
-    closedir(tasks);
-    return count;
-}
-
 struct chores {
     bide_listener *listener;
     bide_stream *client, *server, *output;
@@ -83,20 +70,20 @@ ASYNC(bide_unit, chores)
 /* This comes first: where all tests share a process, the later ones start helpers. */
 TEST(numeric_addresses_and_no_files_keep_a_daemon_at_one_thread)
 {
-    int at_start = thread_count(); /* 1, unless an emulator or a sanitizer has its own */
-    bide_executor *loop = executor_for(0);
+    size_t at_start = thread_count(); /* 1, unless an emulator or a sanitizer has its own */
+    bide_executor *loop = loop_or_pool(0);
     ASSERT_OK(RUN(loop, ASYNC_CALL(chores), NULL));
-    ck_assert_int_eq(thread_count(), at_start);
+    ck_assert_uint_eq(thread_count(), at_start);
 
     /* A helper would have shown: it stays for a while after its job. */
     ASSERT_OK(RUN(loop, bide_file_open("/dev/null", O_RDONLY, 0), NULL));
-    ck_assert_int_gt(thread_count(), at_start);
+    ck_assert_uint_gt(thread_count(), at_start);
     bide_executor_drop(loop);
 }
 
-TEST_EACH(localhost_is_found_by_the_systems_resolver, EXECUTORS)
+TEST_EACH(localhost_is_found_by_the_systems_resolver, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_addresses found;
     bide_address expected;
     ASSERT_OK(RUN(executor, bide_resolve("localhost", 7), &found));

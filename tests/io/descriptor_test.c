@@ -45,9 +45,9 @@ static int events_of(bide_executor *executor, int fd, int wanted)
     return events;
 }
 
-TEST_EACH(a_descriptor_stays_ready_until_it_is_drained, EXECUTORS)
+TEST_EACH(a_descriptor_stays_ready_until_it_is_drained, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     pair fds = open_pair();
     ck_assert_int_eq(events_of(executor, fds.near, BIDE_READABLE | BIDE_WRITABLE), BIDE_WRITABLE);
     expect_wake_by_ring(executor, fds);
@@ -64,10 +64,10 @@ TEST_EACH(a_descriptor_stays_ready_until_it_is_drained, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(readers_and_a_writer_share_a_descriptor, EXECUTORS)
+TEST_EACH(readers_and_a_writer_share_a_descriptor, ON_BOTH)
 {
     static char filler[1 << 16];
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     pair fds = open_pair();
     while (write(fds.near, filler, sizeof filler) > 0)
         continue;
@@ -84,9 +84,9 @@ TEST_EACH(readers_and_a_writer_share_a_descriptor, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(its_owner_may_put_another_file_under_the_number, EXECUTORS)
+TEST_EACH(its_owner_may_put_another_file_under_the_number, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     pair old = open_pair();
     pair fresh = open_pair();
     ASSERT_ERROR(
@@ -99,9 +99,9 @@ TEST_EACH(its_owner_may_put_another_file_under_the_number, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_watched_descriptor_can_become_a_stream_and_be_watched_as_one, EXECUTORS)
+TEST_EACH(a_watched_descriptor_can_become_a_stream_and_be_watched_as_one, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     pair fds = open_pair();
     expect_wake_by_ring(executor, fds);
     answer(fds.near);
@@ -124,7 +124,7 @@ TEST_EACH(a_watched_descriptor_can_become_a_stream_and_be_watched_as_one, EXECUT
 
 TEST(a_file_is_always_ready_and_a_bad_descriptor_is_named)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     FILE *file = tmpfile();
     int fd = dup(fileno(file));
     ck_assert_int_eq(events_of(loop, fd, BIDE_READABLE | BIDE_WRITABLE),
@@ -147,9 +147,9 @@ static int next_fd(bide_executor *executor, bide_pollset *set)
     return event.fd;
 }
 
-TEST_EACH(a_set_may_change_while_a_task_waits, EXECUTORS)
+TEST_EACH(a_set_may_change_while_a_task_waits, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_pollset *set = bide_pollset_new();
     pair leaving = open_pair();
     pair joining = open_pair();
@@ -174,10 +174,10 @@ TEST_EACH(a_set_may_change_while_a_task_waits, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_large_set_reports_just_what_is_ready_and_takes_turns, EXECUTORS)
+TEST_EACH(a_large_set_reports_just_what_is_ready_and_takes_turns, ON_BOTH)
 {
     enum { COUNT = 300 }; /* more than one poll's budget, and than the first table */
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_pollset *set = bide_pollset_new();
     pair fds[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
@@ -204,7 +204,7 @@ TEST_EACH(a_large_set_reports_just_what_is_ready_and_takes_turns, EXECUTORS)
 
 TEST(the_timeout_comes_once_and_can_be_moved_or_called_off)
 {
-    bide_executor *loop = bide_loop_new(&(bide_loop_options){.virtual_time = true});
+    bide_executor *loop = virtual_loop();
     bide_pollset *set = bide_pollset_new();
     bide_instant start = bide_now();
     bide_pollset_set_timeout(set, BIDE_SEC(9));
@@ -225,7 +225,7 @@ TEST(the_timeout_comes_once_and_can_be_moved_or_called_off)
 
 TEST(the_timeout_and_a_ready_descriptor_take_turns)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_pollset *set = bide_pollset_new();
     pair fds = open_pair();
     ASSERT_OK(bide_pollset_watch(set, fds.near, BIDE_WRITABLE));
@@ -240,7 +240,7 @@ TEST(the_timeout_and_a_ready_descriptor_take_turns)
 
 TEST(a_member_that_was_closed_is_reported_once)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_pollset *set = bide_pollset_new();
     pair fds = open_pair();
     ASSERT_ERRNO(bide_pollset_watch(set, 2000000000, BIDE_READABLE), EBADF);

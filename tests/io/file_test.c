@@ -21,9 +21,9 @@ static void expect_content(bide_executor *executor, bide_file *file, int64_t off
     ck_assert_str_eq(got, text);
 }
 
-TEST_EACH(what_is_written_is_read_back_at_its_offset, EXECUTORS)
+TEST_EACH(what_is_written_is_read_back_at_its_offset, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     const char *path = scratch_path();
     bide_file *file = open_file(executor, path, O_RDWR | O_CREAT | O_EXCL);
     char text[] = "hello ";
@@ -49,7 +49,7 @@ TEST_EACH(what_is_written_is_read_back_at_its_offset, EXECUTORS)
 
 TEST(offsets_go_past_four_gigabytes_and_a_drop_waits_for_earlier_operations)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     const char *path = scratch_path();
     bide_file *file = open_file(loop, path, O_RDWR | O_CREAT | O_EXCL);
     unlink(path);
@@ -66,7 +66,7 @@ TEST(offsets_go_past_four_gigabytes_and_a_drop_waits_for_earlier_operations)
 
 TEST(errors_name_the_operation_and_the_path)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     char byte;
     bide_file *directory = open_file(loop, "/tmp", O_RDONLY);
     const char *path = scratch_path();
@@ -89,7 +89,7 @@ TEST(a_cancelled_read_never_touches_its_buffer)
 {
     enum { SIZE = 1 << 20 };
     static char buf[SIZE];
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_file *zeros = open_file(loop, "/dev/zero", O_RDONLY);
     size_t blocks = live_blocks();
     size_t winner;
@@ -105,7 +105,7 @@ TEST(a_cancelled_read_never_touches_its_buffer)
 
 TEST(an_open_that_ends_after_its_cancellation_closes_the_file)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     const char *path = scratch_path();
     ck_assert_int_eq(mkfifo(path, 0600), 0);
     BIDE_TASK(bide_unit) task = SPAWN_PARKED(loop, bide_file_open(path, O_RDONLY, 0));
@@ -138,14 +138,14 @@ static void open_input(int form, int ends[2])
     }
 }
 
-TEST_EACH(standard_input_is_read_without_changing_its_flags, EXECUTORS *INPUT_FORMS)
+TEST_EACH(standard_input_is_read_without_changing_its_flags, ON_BOTH *INPUT_FORMS)
 {
-    int form = _i / EXECUTORS;
+    int form = _i / ON_BOTH;
     int ends[2];
     open_input(form, ends);
     int saved = dup(STDIN_FILENO);
     dup2(ends[0], STDIN_FILENO);
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_stream *input;
     ASSERT_OK(bide_stream_stdin(&input));
 

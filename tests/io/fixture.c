@@ -2,15 +2,6 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <time.h>
-
-bide_executor *executor_for(int round)
-{
-    bide_executor *executor =
-        round % EXECUTORS ? bide_pool_new(&(bide_pool_options){.threads = 2}) : bide_loop_new(NULL);
-    ck_assert_ptr_nonnull(executor);
-    return executor;
-}
 
 static bide_instant run_began;
 
@@ -201,17 +192,10 @@ BIDE_TASK(bide_unit) spawn_parked(bide_executor *executor, bide_future *future)
     return task;
 }
 
-int64_t cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
-}
-
 void expect_sleep(bide_executor *executor)
 {
     ASSERT_OK(RUN(executor, bide_sleep(BIDE_MS(1)), NULL)); /* for valgrind to translate it all */
-    int64_t before = cpu_ns();
+    int64_t before = cpu_time().ns;
     ASSERT_OK(RUN(executor, bide_sleep(BIDE_MS(40)), NULL));
-    ck_assert_int_lt(cpu_ns() - before, BIDE_MS(20).ns);
+    ck_assert_int_lt(cpu_time().ns - before, BIDE_MS(20).ns);
 }

@@ -1,20 +1,14 @@
-/* What the I/O suites share: executors, every kind of stream, and ways to stop a future half-way.
- */
+/* What the I/O suites share: every kind of stream, and ways to stop a future half-way. */
 #ifndef BIDE_TESTS_IO_FIXTURE_H
 #define BIDE_TESTS_IO_FIXTURE_H
 
-#include "support/test.h"
+#include "support/executors.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
-
-/* A round `_i` of TEST_EACH(name, EXECUTORS * n) runs on executor_for(_i), with case `_i / 2`. */
-enum { EXECUTORS = 2 };
-
-/* A loop for an even round, a pool of two for an odd one. */
-bide_executor *executor_for(int round);
 
 /* bide_block_on, with a limit so that a lost event fails instead of hanging. Reaching the limit is
  * a failure even if the last poll then succeeds. */
@@ -74,9 +68,6 @@ BIDE_TASK(bide_unit) spawn_parked(bide_executor *executor, bide_future *future);
 
 /* Lets the executor idle for 40 ms, and fails if the process spends most of that on a CPU. */
 void expect_sleep(bide_executor *executor);
-
-/* The process's CPU time. */
-int64_t cpu_ns(void);
 
 /* A byte of the test pattern. */
 static inline char pattern(size_t offset)

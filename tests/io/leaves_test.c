@@ -100,8 +100,8 @@ static void *make_leaf(scene *s, leaf which)
 /* Only its error matters, so its value's type does not. */
 static BIDE_FUTURE(bide_unit) open_scene(scene *s, int round)
 {
-    *s = (scene){.executor = executor_for(round)};
-    return (void *)bide_join((BIDE_FUTURE(bide_unit))make_leaf(s, (leaf)(round / EXECUTORS)));
+    *s = (scene){.executor = loop_or_pool(round)};
+    return (void *)bide_join((BIDE_FUTURE(bide_unit))make_leaf(s, (leaf)(round / ON_BOTH)));
 }
 
 static void drain_until_woken(scene *s, wake_counter *counter)
@@ -157,9 +157,9 @@ static void close_objects(scene *s, leaf which)
     bide_signal_drop(bide_move(s->signal));
 }
 
-#define THIS_LEAF ((leaf)(_i / EXECUTORS))
+#define THIS_LEAF ((leaf)(_i / ON_BOTH))
 
-TEST_EACH(only_the_latest_waker_is_woken, EXECUTORS *LEAVES)
+TEST_EACH(only_the_latest_waker_is_woken, ON_BOTH *LEAVES)
 {
     scene s;
     wake_counter first = {0};
@@ -181,7 +181,7 @@ TEST_EACH(a_cancelled_wait_lets_go_of_its_waker, LEAVES)
 {
     scene s;
     wake_counter counter = {0};
-    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * EXECUTORS);
+    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * ON_BOTH);
     PARK(s.executor, future, &counter);
     bide_future_drop(future);
     ck_assert_int_eq(counter.clones, 0);
@@ -189,7 +189,7 @@ TEST_EACH(a_cancelled_wait_lets_go_of_its_waker, LEAVES)
     bide_executor_drop(s.executor);
 }
 
-TEST_EACH(a_shutdown_cancels_a_parked_task, EXECUTORS *LEAVES)
+TEST_EACH(a_shutdown_cancels_a_parked_task, ON_BOTH *LEAVES)
 {
     scene s;
     BIDE_FUTURE(bide_unit) future = open_scene(&s, _i);
@@ -199,7 +199,7 @@ TEST_EACH(a_shutdown_cancels_a_parked_task, EXECUTORS *LEAVES)
     close_objects(&s, THIS_LEAF);
 }
 
-TEST_EACH(closing_tells_the_task_that_waits, EXECUTORS *CLOSABLE_LEAVES)
+TEST_EACH(closing_tells_the_task_that_waits, ON_BOTH *CLOSABLE_LEAVES)
 {
     scene s;
     BIDE_FUTURE(bide_unit) future = open_scene(&s, _i);
@@ -230,9 +230,9 @@ static int descriptor_of(const scene *s)
 static void leave_an_event(scene *s, leaf which)
 {
     wake_counter counter = {0};
-    BIDE_FUTURE(bide_unit) future = open_scene(s, (int)which * EXECUTORS);
+    BIDE_FUTURE(bide_unit) future = open_scene(s, (int)which * ON_BOTH);
     PARK(s->executor, future, &counter);
-    bide_executor *helper = executor_for(0);
+    bide_executor *helper = loop_or_pool(0);
     provoke(s, which, helper);
     bide_executor_drop(helper);
     bide_future_drop(future);
@@ -284,12 +284,12 @@ TEST_EACH(a_wait_outlives_its_reactor_and_goes_on_elsewhere, LEAVES)
     scene s;
     wake_counter before = {0};
     wake_counter after = {0};
-    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * EXECUTORS);
+    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * ON_BOTH);
     PARK(s.executor, future, &before);
     bide_executor_drop(s.executor);
     ck_assert_int_eq(before.wakes, 1);
 
-    s.executor = executor_for(0);
+    s.executor = loop_or_pool(0);
     PARK(s.executor, future, &after);
     complete(&s, (leaf)_i, &after);
     ASSERT_OK(RUN(s.executor, future, NULL));
@@ -302,11 +302,11 @@ TEST_EACH(a_wait_follows_its_future_to_another_loop, LEAVES)
     scene s;
     wake_counter before = {0};
     wake_counter after = {0};
-    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * EXECUTORS);
+    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * ON_BOTH);
     bide_executor *abandoned = s.executor;
     PARK(abandoned, future, &before);
 
-    s.executor = executor_for(0);
+    s.executor = loop_or_pool(0);
     PARK(s.executor, future, &after);
     complete(&s, (leaf)_i, &after);
     ASSERT_OK(RUN(s.executor, future, NULL));
@@ -318,7 +318,7 @@ TEST_EACH(a_wait_follows_its_future_to_another_loop, LEAVES)
 TEST_EACH(without_a_reactor_it_says_so, LEAVES)
 {
     scene s;
-    ASSERT_ERROR(FINISH(open_scene(&s, _i * EXECUTORS), NULL), BIDE_ERR_NO_REACTOR);
+    ASSERT_ERROR(FINISH(open_scene(&s, _i * ON_BOTH), NULL), BIDE_ERR_NO_REACTOR);
     close_objects(&s, (leaf)_i);
     bide_executor_drop(s.executor);
 }
@@ -327,7 +327,7 @@ TEST_EACH(the_parent_goes_on_after_a_forked_child_drops_everything, LEAVES)
 {
     scene s;
     wake_counter counter = {0};
-    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * EXECUTORS);
+    BIDE_FUTURE(bide_unit) future = open_scene(&s, _i * ON_BOTH);
     PARK(s.executor, future, &counter);
 
     pid_t child = fork();

@@ -6,7 +6,7 @@ static link_ends ends;
 
 static void begin(void)
 {
-    loop = executor_for(0);
+    loop = loop_or_pool(0);
     ends = open_link(loop, PIPE);
 }
 
@@ -134,7 +134,7 @@ TEST(a_cancelled_read_keeps_its_bytes)
 
 TEST_EACH(other_reads_get_what_was_read_ahead_first, STREAM_KINDS)
 {
-    loop = executor_for(0);
+    loop = loop_or_pool(0);
     ends = open_link(loop, (stream_kind)_i);
     put(ends.far, "header\nbody");
     expect_line("header");
@@ -172,7 +172,7 @@ TEST(a_line_may_be_far_longer_than_the_first_buffer)
  * knows nothing of the stream, so it asks the system. */
 static void collect_lines(char *seen)
 {
-    bide_executor *fresh = executor_for(0);
+    bide_executor *fresh = loop_or_pool(0);
     for (size_t winner = 0; winner == 0;) {
         char line[3];
         bide_error *error = RUN(

@@ -66,9 +66,9 @@ void freeaddrinfo(struct addrinfo *first)
     }
 }
 
-TEST_EACH(a_look_up_gives_every_address_in_order, EXECUTORS)
+TEST_EACH(a_look_up_gives_every_address_in_order, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_addresses found;
     char text[BIDE_ADDRESS_TEXT_SIZE];
     ASSERT_OK(RUN(executor, bide_resolve("::1,127.0.0.1,", 80), &found));
@@ -94,7 +94,7 @@ TEST(a_numeric_address_is_ready_at_once)
 
 TEST(an_unknown_or_endless_name_is_named)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_error *error = RUN(loop, bide_tcp_connect("nowhere", 80), NULL);
     ck_assert(bide_error_matches(error, &bide_resolver_domain, EAI_NONAME));
     ASSERT_CONTAINS(bide_error_message(error), "look up nowhere");
@@ -140,9 +140,9 @@ static void expect_good_host(bide_executor *executor, pair_of_hosts hosts)
     bide_stream_drop(stream);
 }
 
-TEST_EACH(an_address_that_refuses_is_passed_over, EXECUTORS)
+TEST_EACH(an_address_that_refuses_is_passed_over, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     pair_of_hosts hosts = open_hosts();
     expect_good_host(executor, hosts);
     ASSERT_ERRNO_SAYS(RUN(executor, bide_tcp_connect("127.0.0.2,127.0.0.2,", hosts.port), NULL),
@@ -153,7 +153,7 @@ TEST_EACH(an_address_that_refuses_is_passed_over, EXECUTORS)
 
 TEST(an_address_that_never_answers_only_delays_the_next)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     pair_of_hosts hosts = open_hosts();
     /* A listener whose queue is full ignores further calls. */
     bide_stream *queued;
@@ -174,7 +174,7 @@ TEST(an_address_that_never_answers_only_delays_the_next)
 
 TEST(a_name_may_lead_to_ipv6)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     const char *host = has_ipv6() ? "::1" : "127.0.0.1";
     char name[16];
     snprintf(name, sizeof name, "%s,", host);
@@ -192,7 +192,7 @@ TEST(a_stuck_look_up_holds_up_neither_its_task_nor_the_shutdown)
 {
     sem_init(&asked, 0, 0);
     sem_init(&may_answer, 0, 0);
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     BIDE_TASK(bide_unit) task = SPAWN_PARKED(loop, bide_tcp_connect("slow", 80));
     sem_wait(&asked);
     bide_executor_drop(loop);

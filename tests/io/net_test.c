@@ -27,10 +27,10 @@ static bide_stream *call(bide_executor *executor, bide_listener *listener)
     return client;
 }
 
-TEST_EACH(both_ends_know_each_other_over_ipv4_and_ipv6, EXECUTORS * 2)
+TEST_EACH(both_ends_know_each_other_over_ipv4_and_ipv6, ON_BOTH * 2)
 {
-    const char *host = _i / EXECUTORS && has_ipv6() ? "::1" : "127.0.0.1";
-    bide_executor *executor = executor_for(_i);
+    const char *host = _i / ON_BOTH && has_ipv6() ? "::1" : "127.0.0.1";
+    bide_executor *executor = loop_or_pool(_i);
     bide_listener *listener;
     link_ends link;
     ASSERT_OK(bide_tcp_listen(host, 0, &listener));
@@ -75,9 +75,9 @@ TEST(a_bad_address_or_port_is_named)
     ck_assert_ptr_null(listener);
 }
 
-TEST_EACH(a_taken_port_and_a_refused_connection_are_named, EXECUTORS)
+TEST_EACH(a_taken_port_and_a_refused_connection_are_named, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_listener *listener = listen_somewhere();
     int port = bide_listener_port(listener);
     char name[32];
@@ -95,7 +95,7 @@ TEST_EACH(a_taken_port_and_a_refused_connection_are_named, EXECUTORS)
 
 TEST(a_reset_names_the_peer)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, TCP);
     char byte;
     BIDE_TASK(bide_unit) read = SPAWN_PARKED(loop, bide_read(link.near, &byte, 1));
@@ -106,10 +106,10 @@ TEST(a_reset_names_the_peer)
     bide_executor_drop(loop);
 }
 
-TEST_EACH(several_tasks_accept_at_once_and_an_unwanted_connection_is_closed, EXECUTORS)
+TEST_EACH(several_tasks_accept_at_once_and_an_unwanted_connection_is_closed, ON_BOTH)
 {
     enum { COUNT = 12 };
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_listener *listener = listen_somewhere();
     BIDE_TASK(bide_unit) accepts[COUNT];
     for (size_t i = 0; i < COUNT; i++)
@@ -128,7 +128,7 @@ TEST_EACH(several_tasks_accept_at_once_and_an_unwanted_connection_is_closed, EXE
 
 TEST(an_accept_that_is_woken_and_then_cancelled_loses_no_connection)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_listener *listener = listen_somewhere();
     wake_counter counter = {0};
     BIDE_FUTURE(bide_stream *) accept = bide_accept(listener);
@@ -159,13 +159,13 @@ ASYNC(bide_unit, keep_accepting)
 }
 
 /* Over TCP, then over a Unix socket. */
-TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, EXECUTORS * 2)
+TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, ON_BOTH * 2)
 {
     /* valgrind only pretends to have a limit: it accepts the connection, and closes it. */
     if (under_valgrind())
         return;
-    bide_executor *executor = executor_for(_i);
-    const char *path = _i / EXECUTORS ? scratch_path() : NULL;
+    bide_executor *executor = loop_or_pool(_i);
+    const char *path = _i / ON_BOTH ? scratch_path() : NULL;
     bide_listener *listener = path ? NULL : listen_somewhere();
     bide_stream *clients[2];
     if (path) {
@@ -203,7 +203,7 @@ TEST_EACH(accepting_at_the_descriptor_limit_does_not_spin, EXECUTORS * 2)
 
 TEST(a_unix_path_that_is_taken_missing_or_too_long_is_named)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_listener *listener;
     bide_listener *second;
     const char *path = scratch_path();
@@ -224,7 +224,7 @@ TEST(a_unix_path_that_is_taken_missing_or_too_long_is_named)
 
 TEST(a_unix_connect_waits_for_room_in_the_queue)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_listener *listener;
     const char *path = scratch_path();
     ASSERT_OK(bide_unix_listen(path, &listener));
@@ -239,7 +239,7 @@ TEST(a_unix_connect_waits_for_room_in_the_queue)
 
 TEST(only_a_listening_socket_is_adopted_as_a_listener)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_listener *listener;
     int port;
     ASSERT_ERROR_SAYS(bide_listener_adopt(hold_deaf_port(&port), &listener), BIDE_ERR_INVALID,
@@ -259,7 +259,7 @@ TEST(only_a_listening_socket_is_adopted_as_a_listener)
 
 TEST(socket_options_reach_the_socket)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, TCP);
     int fd = bide_stream_fd(link.near);
     ASSERT_OK(bide_socket_set(fd, BIDE_SOCKET_NO_DELAY, 0));

@@ -30,9 +30,9 @@ static void expect_output(bide_executor *executor, bide_stream *output, const ch
     bide_stream_drop(output);
 }
 
-TEST_EACH(a_child_talks_through_three_pipes_and_gives_its_code, EXECUTORS)
+TEST_EACH(a_child_talks_through_three_pipes_and_gives_its_code, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_stream *input;
     bide_stream *output;
     bide_stream *errors;
@@ -53,9 +53,9 @@ TEST_EACH(a_child_talks_through_three_pipes_and_gives_its_code, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(writing_to_a_child_that_has_ended_is_an_error_and_no_signal, EXECUTORS)
+TEST_EACH(writing_to_a_child_that_has_ended_is_an_error_and_no_signal, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_stream *input;
     bide_process *child;
     ASSERT_OK(bide_process_start((const char *[]){"true", NULL},
@@ -70,7 +70,7 @@ TEST_EACH(writing_to_a_child_that_has_ended_is_an_error_and_no_signal, EXECUTORS
 
 TEST(arguments_stay_text_and_options_apply)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_stream *output;
     bide_process *child =
         start(ARGV("sh", "-c", "cat; printf '%s|' \"$0\" \"$ONLY\" \"$HOME\" >&2; pwd", "a b;$x"),
@@ -136,7 +136,7 @@ TEST_EACH(a_child_takes_signals_that_its_starter_blocks_or_ignores, 2)
 {
     int number = _i ? SIGPIPE : SIGTERM;
     void (*before)(int) = signal(SIGPIPE, SIG_IGN);
-    bide_executor *pool = executor_for(1);
+    bide_executor *pool = loop_or_pool(1);
     bide_stream *input;
     bide_process *child;
     ASSERT_OK(RUN(pool, ASYNC_CALL(start_cat, &input), &child));
@@ -153,9 +153,9 @@ TEST_EACH(a_child_takes_signals_that_its_starter_blocks_or_ignores, 2)
     bide_executor_drop(pool);
 }
 
-TEST_EACH(a_drop_kills_and_reaps_and_tells_the_waiter, EXECUTORS)
+TEST_EACH(a_drop_kills_and_reaps_and_tells_the_waiter, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_process *child = start(ARGV("sleep", "100"), (bide_process_options){0});
     pid_t id = (pid_t)bide_process_id(child);
     BIDE_TASK(bide_unit) wait = SPAWN_PARKED(executor, bide_process_wait(child));
@@ -165,7 +165,7 @@ TEST_EACH(a_drop_kills_and_reaps_and_tells_the_waiter, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_shutdown_ends_the_wait_and_a_forked_drop_leaves_the_child, EXECUTORS)
+TEST_EACH(a_shutdown_ends_the_wait_and_a_forked_drop_leaves_the_child, ON_BOTH)
 {
     bide_stream *input;
     bide_process *child = start(ARGV("cat"), (bide_process_options){.input = &input});
@@ -176,11 +176,11 @@ TEST_EACH(a_shutdown_ends_the_wait_and_a_forked_drop_leaves_the_child, EXECUTORS
     }
     ck_assert_int_eq(waitpid(fork_id, NULL, 0), fork_id);
 
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     BIDE_TASK(bide_unit) wait = SPAWN_PARKED(executor, bide_process_wait(child));
     bide_executor_drop(executor);
     ASSERT_ERROR(bide_task_join(wait, NULL), BIDE_ERR_SHUTDOWN);
-    executor = executor_for(_i);
+    executor = loop_or_pool(_i);
     bide_stream_drop(input);
     expect_end(executor, child, 0, 0);
     bide_process_drop(child);
@@ -189,7 +189,7 @@ TEST_EACH(a_shutdown_ends_the_wait_and_a_forked_drop_leaves_the_child, EXECUTORS
 
 TEST(a_status_that_somebody_else_has_taken_is_an_error)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_process *child = start(ARGV("true"), (bide_process_options){0});
     ck_assert_int_gt(waitpid((pid_t)bide_process_id(child), NULL, 0), 0);
     ASSERT_ERRNO_SAYS(RUN(loop, bide_process_wait(child), NULL), ECHILD, "wait for process");
@@ -199,7 +199,7 @@ TEST(a_status_that_somebody_else_has_taken_is_an_error)
 
 TEST(pipes_work_when_the_parent_has_no_standard_input)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     int saved = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
     close(STDIN_FILENO);
     bide_stream *input;

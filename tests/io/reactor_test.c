@@ -10,9 +10,9 @@ static void register_with(bide_executor *executor, bide_stream *stream)
     ASSERT_OK(RUN(executor, bide_select(bide_read(stream, &byte, 1), bide_ready(int, 0)), NULL));
 }
 
-TEST_EACH(it_sleeps_beside_duplicates_and_ends_that_nobody_reads, EXECUTORS)
+TEST_EACH(it_sleeps_beside_duplicates_and_ends_that_nobody_reads, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     int duplicates[STREAM_KINDS];
     link_ends closed[STREAM_KINDS];
     link_ends unread[STREAM_KINDS];
@@ -40,9 +40,9 @@ TEST_EACH(it_sleeps_beside_duplicates_and_ends_that_nobody_reads, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(it_sleeps_beside_other_events_that_nobody_takes, EXECUTORS)
+TEST_EACH(it_sleeps_beside_other_events_that_nobody_takes, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_listener *listener;
     bide_udp *udp;
     bide_notifier *notifier = bide_notifier_new();
@@ -74,7 +74,7 @@ TEST_EACH(it_sleeps_beside_other_events_that_nobody_takes, EXECUTORS)
 
 TEST(urgent_data_does_not_hide_what_follows_it)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, TCP);
     char buf[16];
     wake_counter counter = {0};
@@ -94,7 +94,7 @@ TEST(urgent_data_does_not_hide_what_follows_it)
 
 TEST_EACH(an_idle_stream_moves_between_executors, STREAM_KINDS)
 {
-    bide_executor *executors[] = {executor_for(0), executor_for(1), executor_for(0)};
+    bide_executor *executors[] = {loop_or_pool(0), loop_or_pool(1), loop_or_pool(0)};
     link_ends link = open_link(executors[0], (stream_kind)_i);
     char byte;
     for (size_t round = 0; round < 6; round++) {
@@ -110,8 +110,8 @@ TEST_EACH(an_idle_stream_moves_between_executors, STREAM_KINDS)
 
 TEST_EACH(a_guest_takes_the_stream_along_when_its_host_stops, 2)
 {
-    bide_executor *host = executor_for(0);
-    bide_executor *pool = executor_for(1);
+    bide_executor *host = loop_or_pool(0);
+    bide_executor *pool = loop_or_pool(1);
     link_ends link = open_link(host, SOCKET_PAIR);
     char byte;
     fill_up(host, link.near);
@@ -139,7 +139,7 @@ static bool run_at_once(bide_job *job, void *ctx)
 
 TEST(a_borrowed_reactor_serves_until_it_is_dropped)
 {
-    bide_executor *pool = executor_for(1);
+    bide_executor *pool = loop_or_pool(1);
     bide_executor *mine = bide_executor_new(&(bide_executor_vtable){.submit = run_at_once}, NULL,
                                             &(bide_executor_options){.reactor = pool});
     link_ends link = open_link(pool, PIPE);
@@ -166,7 +166,7 @@ static int status_of(pid_t child)
 
 TEST(a_forked_child_can_use_an_inherited_stream_on_a_loop_of_its_own)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, SOCKET_PAIR);
     char byte;
     register_with(loop, link.near);
@@ -191,7 +191,7 @@ TEST(a_forked_child_can_use_an_inherited_stream_on_a_loop_of_its_own)
 
 TEST(a_forked_child_that_runs_an_inherited_loop_panics)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     ASSERT_PANICS("made before a fork", bide_error_drop(RUN(loop, bide_sleep(BIDE_SEC(5)), NULL)));
     bide_executor_drop(loop);
 }
@@ -203,7 +203,7 @@ TEST(no_descriptor_would_outlast_an_exec)
     for (int fd = 0; fd < MOST; fd++)
         was_open[fd] = fcntl(fd, F_GETFD) >= 0;
 
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends links[STREAM_KINDS];
     for (stream_kind kind = 0; kind < STREAM_KINDS; kind++)
         links[kind] = open_link(loop, kind);

@@ -8,9 +8,9 @@ static void expect_quiet(bide_executor *executor, BIDE_FUTURE(bide_unit) wait)
     ASSERT_ERROR(RUN(executor, bide_timeout(BIDE_MS(2), wait), NULL), BIDE_ERR_ELAPSED);
 }
 
-TEST_EACH(signals_are_latched_from_the_watch_on_and_count_as_one, EXECUTORS)
+TEST_EACH(signals_are_latched_from_the_watch_on_and_count_as_one, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_signal *first;
     bide_signal *second;
     bide_signal *other;
@@ -41,7 +41,7 @@ static void earlier_handler(int number)
 
 TEST_EACH(the_last_drop_restores_the_earlier_action, 3)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     struct sigaction original;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = earlier_handler}, &original);
     earlier_calls = 0;
@@ -72,7 +72,7 @@ TEST(signals_that_cannot_be_watched_are_named)
     bide_signal_drop(watch);
 }
 
-TEST_EACH(another_process_wakes_a_sleeping_executor, EXECUTORS)
+TEST_EACH(another_process_wakes_a_sleeping_executor, ON_BOTH)
 {
     bide_signal *watch;
     ASSERT_OK(bide_signal_watch(SIGUSR1, &watch));
@@ -81,7 +81,7 @@ TEST_EACH(another_process_wakes_a_sleeping_executor, EXECUTORS)
         usleep(10000);
         _exit(kill(getppid(), SIGUSR1));
     }
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     ASSERT_OK(RUN(executor, bide_signal_wait(watch), NULL));
     ck_assert_int_eq(waitpid(child, NULL, 0), child);
     bide_signal_drop(watch);
@@ -90,7 +90,7 @@ TEST_EACH(another_process_wakes_a_sleeping_executor, EXECUTORS)
 
 TEST(a_signal_to_a_forked_child_is_not_the_parents)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_signal *watch;
     ASSERT_OK(bide_signal_watch(SIGUSR1, &watch));
     pid_t child = fork();
@@ -110,9 +110,9 @@ static void notify_from_handler(int number)
     bide_notifier_notify(notifier);
 }
 
-TEST_EACH(a_handler_of_the_users_wakes_a_task_however_often_it_runs, EXECUTORS)
+TEST_EACH(a_handler_of_the_users_wakes_a_task_however_often_it_runs, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     notifier = bide_notifier_new();
     struct sigaction original;
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = notify_from_handler}, &original);

@@ -1,11 +1,11 @@
 /* Reading and writing, on every kind of stream and both executors. */
 #include "io/fixture.h"
 
-#define THIS_KIND ((stream_kind)(_i / EXECUTORS))
+#define THIS_KIND ((stream_kind)(_i / ON_BOTH))
 
-TEST_EACH(bytes_arrive_and_then_the_end, EXECUTORS *STREAM_KINDS)
+TEST_EACH(bytes_arrive_and_then_the_end, ON_BOTH *STREAM_KINDS)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, THIS_KIND);
     char buf[16] = "";
     size_t count;
@@ -29,9 +29,9 @@ TEST_EACH(bytes_arrive_and_then_the_end, EXECUTORS *STREAM_KINDS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(last_bytes_and_the_end_come_in_one_event, EXECUTORS *STREAM_KINDS)
+TEST_EACH(last_bytes_and_the_end_come_in_one_event, ON_BOTH *STREAM_KINDS)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, THIS_KIND);
     char buf[16];
     size_t count;
@@ -50,9 +50,9 @@ TEST_EACH(last_bytes_and_the_end_come_in_one_event, EXECUTORS *STREAM_KINDS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_half_closed_socket_still_reads, EXECUTORS *DUPLEX_KINDS)
+TEST_EACH(a_half_closed_socket_still_reads, ON_BOTH *DUPLEX_KINDS)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, THIS_KIND);
     char byte;
     ASSERT_OK(bide_stream_close_write(link.far));
@@ -64,9 +64,9 @@ TEST_EACH(a_half_closed_socket_still_reads, EXECUTORS *DUPLEX_KINDS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_timed_out_read_leaves_its_buffer_and_the_bytes_alone, EXECUTORS *STREAM_KINDS)
+TEST_EACH(a_timed_out_read_leaves_its_buffer_and_the_bytes_alone, ON_BOTH *STREAM_KINDS)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, THIS_KIND);
     char *buf = malloc(64);
     ASSERT_ERROR(RUN(executor, bide_timeout(BIDE_MS(1), bide_read(link.near, buf, 64)), NULL),
@@ -90,12 +90,12 @@ ASYNC(bide_unit, write_until_refused)
     ASYNC_END;
 }
 
-TEST_EACH(writing_to_a_closed_peer_is_an_error_and_no_signal, EXECUTORS *STREAM_KINDS)
+TEST_EACH(writing_to_a_closed_peer_is_an_error_and_no_signal, ON_BOTH *STREAM_KINDS)
 {
     struct sigaction before;
     struct sigaction after;
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, THIS_KIND);
     bide_stream_drop(link.near);
 
@@ -118,7 +118,7 @@ TEST_EACH(writing_to_a_closed_peer_is_an_error_and_no_signal, EXECUTORS *STREAM_
 
 TEST(a_sigpipe_that_was_pending_stays_pending)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, PIPE);
     bide_stream_drop(link.near);
     sigset_t signals;
@@ -133,9 +133,9 @@ TEST(a_sigpipe_that_was_pending_stays_pending)
     bide_executor_drop(loop);
 }
 
-TEST_EACH(a_second_reader_or_writer_is_refused, EXECUTORS)
+TEST_EACH(a_second_reader_or_writer_is_refused, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     link_ends link = open_link(executor, SOCKET_PAIR);
     char byte;
     fill_up(executor, link.near);
@@ -158,7 +158,7 @@ TEST_EACH(a_second_reader_or_writer_is_refused, EXECUTORS)
 
 TEST(bad_arguments_give_errors)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, PIPE);
     char byte;
     ASSERT_ERROR_SAYS(FINISH(bide_read(link.near, &byte, 0), NULL), BIDE_ERR_INVALID, "no room");
@@ -194,7 +194,7 @@ ASYNC(bide_unit, careless)
 
 static void write_from_the_c_stack(void)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     bide_error_drop(RUN(loop, ASYNC_CALL(careless, open_link(loop, PIPE).far), NULL));
 }
 
@@ -205,7 +205,7 @@ TEST(a_buffer_on_the_c_stack_panics)
 
 TEST_EACH(an_exact_read_gathers_pieces, STREAM_KINDS)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, (stream_kind)_i);
     char buf[8] = "";
     put(link.far, "ab");
@@ -228,7 +228,7 @@ TEST_EACH(vectored_writes_and_reads_keep_the_order, STREAM_KINDS)
     static char got[SIZE];
     for (size_t i = 0; i < SIZE; i++)
         sent[i] = pattern(i);
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, (stream_kind)_i);
 
     struct iovec parts[] = {{NULL, 0},
@@ -257,7 +257,7 @@ TEST_EACH(vectored_writes_and_reads_keep_the_order, STREAM_KINDS)
 TEST(vectored_operations_have_edges_and_a_limit)
 {
     static struct iovec parts[BIDE_MAX_PARTS + 1];
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, SOCKET_PAIR);
     size_t count = 1;
     ASSERT_OK(RUN(loop, bide_write_vectored(link.far, parts, 3), &count));
@@ -278,7 +278,7 @@ TEST(vectored_operations_have_edges_and_a_limit)
 
 TEST(formatted_text_is_made_at_once_at_any_length)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     link_ends link = open_link(loop, PIPE);
     char name[] = "100%s";
     BIDE_FUTURE(bide_unit) write = bide_write_format(link.far, "%s=%d;", name, 7);

@@ -16,10 +16,10 @@ static station open_station(const char *host)
     return made;
 }
 
-TEST_EACH(datagrams_keep_their_bounds_and_name_their_sender, EXECUTORS * 2)
+TEST_EACH(datagrams_keep_their_bounds_and_name_their_sender, ON_BOTH * 2)
 {
-    const char *host = _i / EXECUTORS && has_ipv6() ? "::1" : "127.0.0.1";
-    bide_executor *executor = executor_for(_i);
+    const char *host = _i / ON_BOTH && has_ipv6() ? "::1" : "127.0.0.1";
+    bide_executor *executor = loop_or_pool(_i);
     station a = open_station(host);
     station b = open_station(host);
     char buf[4];
@@ -46,10 +46,10 @@ TEST_EACH(datagrams_keep_their_bounds_and_name_their_sender, EXECUTORS * 2)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(each_of_several_receivers_gets_one, EXECUTORS)
+TEST_EACH(each_of_several_receivers_gets_one, ON_BOTH)
 {
     enum { COUNT = 10 };
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     station self = open_station("127.0.0.1");
     BIDE_TASK(bide_unit) receivers[COUNT];
     unsigned char bytes[COUNT];
@@ -67,9 +67,9 @@ TEST_EACH(each_of_several_receivers_gets_one, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_fixed_peer_needs_no_address_and_its_refusal_shows, EXECUTORS)
+TEST_EACH(a_fixed_peer_needs_no_address_and_its_refusal_shows, ON_BOTH)
 {
-    bide_executor *executor = executor_for(_i);
+    bide_executor *executor = loop_or_pool(_i);
     station a = open_station("127.0.0.1");
     station b = open_station("127.0.0.1");
     char byte;
@@ -96,7 +96,7 @@ TEST_EACH(a_fixed_peer_needs_no_address_and_its_refusal_shows, EXECUTORS)
 TEST(errors_name_the_address)
 {
     static char huge[70000];
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     station self = open_station("127.0.0.1");
     char name[BIDE_ADDRESS_TEXT_SIZE];
     bide_address_format(&self.address, name);
@@ -113,7 +113,7 @@ TEST(errors_name_the_address)
 
 TEST(an_adopted_datagram_socket_waits_for_room)
 {
-    bide_executor *loop = executor_for(0);
+    bide_executor *loop = loop_or_pool(0);
     int fds[2];
     bide_udp *ends[2];
     ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds), 0);

@@ -1,5 +1,5 @@
 /* Dumps from other threads, while tasks wake each other, end, or are shut down. */
-#include "support/test.h"
+#include "support/executors.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -57,14 +57,9 @@ static void stop_watching(struct watcher *watcher)
     (void)fclose(watcher->file);
 }
 
-static bide_executor *new_executor(int is_pool)
-{
-    return is_pool ? bide_pool_new(&(bide_pool_options){.threads = 2}) : bide_loop_new(NULL);
-}
-
 TEST_EACH(two_dumps_at_once_lose_no_wake_of_two_tasks_that_play_ball, 2)
 {
-    bide_executor *executor = new_executor(_i);
+    bide_executor *executor = loop_or_pool(_i);
     struct watcher watchers[2];
     for (size_t i = 0; i < 2; i++)
         start_watching(&watchers[i], executor);
@@ -122,8 +117,7 @@ TEST_EACH(a_shutdown_during_a_dump_ends_every_task, 2)
 {
     static const bide_future_vtable vtable = {BIDE_FUTURE_LAYOUT(int, struct tripwire),
                                               .poll = poll_tripwire, .describe = describe_tripwire};
-    struct watcher watcher = {.executor = _i ? bide_pool_new(&(bide_pool_options){.threads = 1})
-                                             : bide_loop_new(NULL),
+    struct watcher watcher = {.executor = _i ? pool_of(1) : bide_loop_new(NULL),
                               .file = fopen("/dev/null", "we")};
     BIDE_TASK(int) tasks[10];
     for (size_t i = 0; i < COUNT_OF(tasks); i++)

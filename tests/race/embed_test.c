@@ -1,5 +1,5 @@
 /* Other threads reach a loop while a host ticks it, and while it is dropped. */
-#include "support/test.h"
+#include "support/process.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -23,8 +23,7 @@ TEST(no_spawn_from_outside_is_lost_between_two_ticks)
     loop = bide_loop_new(NULL);
     bide_event *done = bide_event_new();
     BIDE_TASK(bide_unit) last = bide_spawn(loop, bide_event_wait(done));
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, spawn_rounds, done), 0);
+    pthread_t thread = start_thread(spawn_rounds, done);
     while (!bide_task_is_finished(last)) {
         struct pollfd fd;
         bide_loop_pollfds(loop, &fd, 1);

@@ -1,16 +1,11 @@
 /* Descriptors that are used, closed and moved on different threads. */
-#include "support/test.h"
+#include "support/executors.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
 enum { ROUNDS = 12, LINES = 30 };
-
-static bide_executor *pool_of(size_t threads)
-{
-    return bide_pool_new(&(bide_pool_options){.threads = threads});
-}
 
 /* Drops the error. */
 static bool is_none_or(bide_error *error, bide_code code)

@@ -1,4 +1,5 @@
 /* Channels, locks, events, groups, collections and blocking jobs, from two threads at once. */
+#include "support/executors.h"
 #include "support/hold.h"
 #include "support/melee.h"
 
@@ -39,11 +40,6 @@ static void start_rival(struct rival *rival, int round, void (*act)(void *argume
         sched_yield();
 }
 
-static bide_executor *new_pool(void)
-{
-    return bide_pool_new(&(bide_pool_options){.threads = 2});
-}
-
 TEST_EACH(waiters_are_cancelled_at_random_points, 2)
 {
     run_melee((uint64_t)_i, 40);
@@ -64,7 +60,7 @@ static void send_token(void *data)
 
 TEST(a_send_races_the_abort_of_the_receiving_task)
 {
-    bide_executor *pool = new_pool();
+    bide_executor *pool = pool_of(2);
     for (int round = 0; round < ROUNDS; round++) {
         struct tokens ends = {0};
         struct rival rival;
@@ -184,7 +180,7 @@ static void spawn_children(void *data)
 /* By a shutdown or by the drop, of a group that keeps its results or not. */
 TEST_EACH(spawns_and_endings_race_the_end_of_their_group, 4)
 {
-    bide_executor *pool = new_pool();
+    bide_executor *pool = pool_of(2);
     for (int round = 0; round < ROUNDS / 2; round++) {
         struct rival rival;
         struct nursery nursery = {
@@ -233,7 +229,7 @@ BIDE_BLOCKING(int, doubled)
 TEST(blocking_jobs_hand_their_writes_to_a_pool_while_helpers_retire)
 {
     ASSERT_OK(bide_blocking_configure(&(bide_blocking_options){.threads = 3, .idle = BIDE_NS(1)}));
-    bide_executor *pool = new_pool();
+    bide_executor *pool = pool_of(2);
     int numbers[ROUNDS];
     int values[ROUNDS];
     BIDE_FUTURE(int) jobs[ROUNDS];

@@ -1,5 +1,5 @@
 /* Timers that are armed, fired, cancelled and closed on different threads. */
-#include "support/test.h"
+#include "support/executors.h"
 
 enum { TASKS = 6, ROUNDS = 25 };
 
@@ -21,7 +21,7 @@ ASYNC(int, churn)
 
 TEST(workers_arm_fire_and_cancel_at_once)
 {
-    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 3});
+    bide_executor *pool = pool_of(3);
     BIDE_TASK(int) tasks[TASKS];
     int ended[TASKS] = {0};
     bide_error *errors[TASKS];
@@ -38,7 +38,7 @@ TEST(workers_arm_fire_and_cancel_at_once)
 
 TEST(an_outside_thread_drops_sleeps_while_they_fire)
 {
-    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 2});
+    bide_executor *pool = pool_of(2);
     int failures = 0;
     for (int round = 0; round < ROUNDS; round++) {
         BIDE_FUTURE(bide_unit) sleep = bide_sleep(BIDE_MS(2));
@@ -63,7 +63,7 @@ static bool run_at_once(bide_job *job, void *ctx)
 
 TEST(a_borrower_arms_timers_while_their_pool_shuts_down)
 {
-    bide_executor *pool = bide_pool_new(&(bide_pool_options){.threads = 2});
+    bide_executor *pool = pool_of(2);
     bide_executor *borrower = bide_executor_new(&(bide_executor_vtable){.submit = run_at_once},
                                                 NULL, &(bide_executor_options){.reactor = pool});
     BIDE_TASK(int) busy = bide_spawn(borrower, ASYNC_CALL(churn));

@@ -1,6 +1,6 @@
 #include "support/hold.h"
+#include "support/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -12,17 +12,6 @@ static bide_error *run_on_a_loop(BIDE_FUTURE(token) future)
     bide_error *error = bide_block_on(loop, future, NULL);
     bide_executor_drop(loop);
     return error;
-}
-
-static size_t thread_count(void)
-{
-    size_t count = 0;
-    DIR *threads = opendir("/proc/self/task");
-    ck_assert_ptr_nonnull(threads);
-    for (struct dirent *entry; (entry = readdir(threads));)
-        count += entry->d_name[0] != '.';
-    closedir(threads);
-    return count;
 }
 
 BIDE_BLOCKING(pthread_t, which_thread)

@@ -1,9 +1,5 @@
+#include "support/executors.h"
 #include "support/token.h"
-
-static bide_executor *virtual_loop(void)
-{
-    return bide_loop_new(&(bide_loop_options){.virtual_time = true});
-}
 
 /* Gives its own number of seconds after as many, or fails if that is negative. */
 struct napper {

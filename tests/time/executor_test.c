@@ -1,24 +1,6 @@
 /* Timers on the real executors. */
-#include "support/test.h"
-
-#include <time.h>
-
-enum { LOOP, POOL, EXECUTORS };
-
-static bide_executor *make(int kind)
-{
-    bide_executor *executor =
-        kind == LOOP ? bide_loop_new(NULL) : bide_pool_new(&(bide_pool_options){.threads = 2});
-    ck_assert_ptr_nonnull(executor);
-    return executor;
-}
-
-static bide_executor *virtual_loop(void)
-{
-    bide_executor *loop = bide_loop_new(&(bide_loop_options){.virtual_time = true});
-    ck_assert_ptr_nonnull(loop);
-    return loop;
-}
+#include "support/executors.h"
+#include "support/process.h"
 
 struct naps {
     size_t left;
@@ -40,25 +22,18 @@ ASYNC(int, naps)
     ASYNC_END;
 }
 
-static int64_t cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
-}
-
 /* A driver that rounds its wait down to milliseconds would spin through every one of these. */
-TEST_EACH(sleeps_of_under_a_millisecond_are_never_early_and_do_not_spin, EXECUTORS)
+TEST_EACH(sleeps_of_under_a_millisecond_are_never_early_and_do_not_spin, ON_BOTH)
 {
-    bide_executor *executor = make(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bool at_full_speed = scaled(500) == 500;
     int early = -1;
-    int64_t before = cpu_ns();
+    int64_t before = cpu_time().ns;
     ASSERT_OK(bide_block_on(executor, ASYNC_CALL(naps, .left = scaled(500), .each = BIDE_US(900)),
                             &early));
     ck_assert_int_eq(early, 0);
     if (at_full_speed)
-        ck_assert_int_lt(cpu_ns() - before, BIDE_US(500 * 300).ns);
+        ck_assert_int_lt(cpu_time().ns - before, BIDE_US(500 * 300).ns);
     bide_executor_drop(executor);
 }
 
@@ -74,9 +49,9 @@ ASYNC(bide_unit, spin)
     ASYNC_END;
 }
 
-TEST_EACH(a_loop_of_zero_sleeps_hides_no_deadline_and_starves_no_sibling, EXECUTORS)
+TEST_EACH(a_loop_of_zero_sleeps_hides_no_deadline_and_starves_no_sibling, ON_BOTH)
 {
-    bide_executor *executor = make(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_spawn_detached(executor, ASYNC_CALL(spin));
     bide_spawn_detached(executor, ASYNC_CALL(spin));
     ASSERT_ERROR(bide_block_on(executor, bide_timeout(BIDE_MS(5), ASYNC_CALL(spin)), NULL),
@@ -94,9 +69,9 @@ BIDE_FACTORY(int, refuse)
     return bide_failed(int, test_error(1));
 }
 
-TEST_EACH(a_retry_whose_pauses_are_always_over_still_yields, EXECUTORS)
+TEST_EACH(a_retry_whose_pauses_are_always_over_still_yields, ON_BOTH)
 {
-    bide_executor *executor = make(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_retry_options options = {.attempts = SIZE_MAX, .max_pause = BIDE_NS(1)};
     ASSERT_ERROR(
         bide_block_on(executor, bide_timeout(BIDE_MS(5), bide_retry(refuse, NULL, &options)), NULL),
@@ -104,17 +79,17 @@ TEST_EACH(a_retry_whose_pauses_are_always_over_still_yields, EXECUTORS)
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_short_sleep_cuts_the_wait_for_a_long_one_short, EXECUTORS)
+TEST_EACH(a_short_sleep_cuts_the_wait_for_a_long_one_short, ON_BOTH)
 {
-    bide_executor *executor = make(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_spawn_detached(executor, bide_sleep(BIDE_SEC(3600)));
     ASSERT_OK(bide_block_on(executor, ASYNC_CALL(naps, .left = 20, .each = BIDE_US(200)), NULL));
     bide_executor_drop(executor);
 }
 
-TEST_EACH(a_shutdown_cancels_tasks_on_every_kind_of_timer, EXECUTORS)
+TEST_EACH(a_shutdown_cancels_tasks_on_every_kind_of_timer, ON_BOTH)
 {
-    bide_executor *executor = make(_i);
+    bide_executor *executor = loop_or_pool(_i);
     bide_interval interval = bide_interval_every(BIDE_SEC(3600));
     bide_retry_options options = {.first_pause = BIDE_SEC(3600), .max_pause = BIDE_FOREVER};
     BIDE_TASK(bide_unit) sleep = bide_spawn(executor, bide_sleep(BIDE_SEC(3600)));
@@ -129,14 +104,14 @@ TEST_EACH(a_shutdown_cancels_tasks_on_every_kind_of_timer, EXECUTORS)
     ASSERT_ERROR(bide_task_join(retry, NULL), BIDE_ERR_SHUTDOWN);
 }
 
-TEST_EACH(an_armed_sleep_outlives_its_executor_and_ends_on_another, EXECUTORS)
+TEST_EACH(an_armed_sleep_outlives_its_executor_and_ends_on_another, ON_BOTH)
 {
-    bide_executor *first = make(_i);
+    bide_executor *first = loop_or_pool(_i);
     BIDE_FUTURE(bide_unit) sleep = bide_sleep(BIDE_MS(30));
     ASSERT_OK(bide_block_on(first, bide_select(bide_borrow(sleep), bide_ready(int, 0)), NULL));
     bide_executor_drop(first);
 
-    bide_executor *second = make(_i);
+    bide_executor *second = loop_or_pool(_i);
     if (bide_sleep_is_elapsed(sleep))
         bide_future_drop(sleep); /* on a slow machine it may have won the select */
     else

@@ -38,7 +38,7 @@ PLAIN_SCENARIO(loop)
     return use_executor(bide_loop_new(NULL));
 }
 
-PLAIN_SCENARIO(virtual_loop)
+PLAIN_SCENARIO(on_virtual_time)
 {
     return use_executor(bide_loop_new(&(bide_loop_options){.virtual_time = true, .seed = 1}));
 }

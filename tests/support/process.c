@@ -1,0 +1,66 @@
+#include "support/process.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <time.h>
+#include <unistd.h>
+
+void wait_for_count(atomic_int *counter, int value)
+{
+    while (atomic_load(counter) < value)
+        sched_yield();
+}
+
+void wait_for_blocks(size_t blocks)
+{
+    while (live_blocks() > blocks)
+        sched_yield();
+}
+
+pthread_t start_thread(void *(*run)(void *argument), void *argument)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0)
+        ck_abort_msg("cannot start a thread");
+    return thread;
+}
+
+size_t thread_count(void)
+{
+    size_t count = 0;
+    DIR *threads = opendir("/proc/self/task");
+    ck_assert_ptr_nonnull(threads);
+    for (struct dirent *entry; (entry = readdir(threads));)
+        count += entry->d_name[0] != '.';
+    closedir(threads);
+    return count;
+}
+
+bide_duration cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return bide_duration_add(BIDE_SEC(used.tv_sec), BIDE_NS(used.tv_nsec));
+}
+
+static FILE *capture;
+static int real_stderr;
+
+void capture_stderr(void)
+{
+    capture = tmpfile();
+    real_stderr = dup(STDERR_FILENO);
+    ck_assert(capture && real_stderr >= 0 && dup2(fileno(capture), STDERR_FILENO) >= 0);
+}
+
+const char *captured_stderr(void)
+{
+    static char text[1 << 20];
+    dup2(real_stderr, STDERR_FILENO);
+    close(real_stderr);
+    ssize_t size = pread(fileno(capture), text, sizeof text - 1, 0);
+    (void)fclose(capture);
+    ck_assert_int_ge(size, 0);
+    text[size] = '\0';
+    return text;
+}
