@@ -7,5 +7,6 @@ endforeach()
 # These build the library again, so only `ctest -C full` sees them.
 foreach(way shared subdirectory fetch_git fetch_archive single_file)
     add_test(NAME package/${way} CONFIGURATIONS full COMMAND ${script} ${way} ${PROJECT_BINARY_DIR})
-    set_tests_properties(package/${way} PROPERTIES LABELS "package;full" TIMEOUT 600)
+    set_tests_properties(package/${way} PROPERTIES LABELS "package;full" TIMEOUT 600
+                         SKIP_RETURN_CODE 77)
 endforeach()

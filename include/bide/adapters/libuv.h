@@ -1,4 +1,6 @@
-/* A loop inside libuv (bide_libuv_attach). Link with libuv yourself. */
+/* A loop inside libuv (bide_libuv_attach). Link with libuv yourself.
+ *
+ * Under -std=c11, libuv's own header needs _POSIX_C_SOURCE=200112L or later. */
 #ifndef BIDE_ADAPTERS_LIBUV_H
 #define BIDE_ADAPTERS_LIBUV_H
 

@@ -6,7 +6,6 @@
 #include <bide/embed.h>
 
 #include <systemd/sd-event.h>
-#include <time.h>
 
 /* Runs `loop` inside `host`, as by bide_loop_attach, at the normal priority. */
 BIDE__MUST_USE static inline bide_error *bide_sd_event_attach(bide_executor *loop, sd_event *host);
@@ -74,10 +73,12 @@ static inline bide_error *bide_sd_event_attach(bide_executor *loop, sd_event *ho
     static const bide_host_vtable vtable = {bide__sd_event_watch,     bide__sd_event_unwatch,
                                             bide__sd_event_set_timer, NULL,
                                             bide__sd_event_drop,      {NULL}};
+    /* CLOCK_MONOTONIC of Linux, which <time.h> names only under a feature macro. */
+    const int monotonic = 1;
     /* An accuracy of 1 microsecond; the default is 250 ms. */
     sd_event_source *timer = NULL;
-    int status = sd_event_add_time(host, &timer, CLOCK_MONOTONIC, UINT64_MAX, 1,
-                                   bide__sd_event_on_timer, loop);
+    int status =
+        sd_event_add_time(host, &timer, monotonic, UINT64_MAX, 1, bide__sd_event_on_timer, loop);
     if (status < 0)
         return bide_error_from_errno(-status, "attach to sd-event");
     return bide_loop_attach(loop, &vtable, timer);
