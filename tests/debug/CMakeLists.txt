@@ -1,7 +1,9 @@
 bide_add_suites(debug)
 
 find_program(GDB gdb)
-if(GDB AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(NOT GDB)
+    bide_skip_test(debug/gdb gdb)
+elseif(NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     # Linked without debug information, as against an installed release.
     bide_add_program(debug_stuck programs/stuck.c)
     target_link_options(debug_stuck PRIVATE -Wl,--strip-debug)

@@ -2,7 +2,9 @@
 # consistent. The memory orders are the subject of tests/ordering.
 find_program(SPIN spin)
 find_program(TCC tcc)
-if(SPIN AND TCC AND NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(NOT SPIN OR NOT TCC)
+    bide_skip_test(model/all "spin or tcc")
+elseif(NOT BIDE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     file(GLOB models CONFIGURE_DEPENDS *.pml)
     foreach(model IN LISTS models)
         get_filename_component(name ${model} NAME_WE)

@@ -15,6 +15,7 @@ include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
 check_c_source_compiles("int main(void) { return 0; }" bide_has_tsan)
 if(NOT bide_has_tsan)
+    bide_skip_test(ordering/all ThreadSanitizer)
     return()
 endif()
 

@@ -63,6 +63,11 @@ function(bide_add_test name)
                          ENVIRONMENT BIDE_BIN=${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
+# Stands in for a test that needs something which is `missing`.
+function(bide_skip_test name missing)
+    bide_add_test(${name} sh -c "echo 'skipped: ${missing} is missing' && exit 77")
+endfunction()
+
 # bide_add_suite(folder topic [extra sources...]) builds and registers tests/folder/topic_test.c.
 function(bide_add_suite folder topic)
     set(target ${folder}_${topic}_test)
