@@ -1,6 +1,6 @@
 """Usage: page.py PAGE LIBRARY COMPILER
 
-Compiles every ```c block of a page, and checks that its links to other files lead somewhere.
+Compiles every ```c block of a page, and checks that its links to files and headings lead somewhere.
 
 A block that has a main() is linked and run, and must end by itself with status 0. If it includes
 <bide/bide.h> itself it stands alone. Every other block is file-scope code that follows that header
@@ -75,10 +75,21 @@ def check_code(page: Path, library: str, compiler: str, folder: Path) -> list[st
     return problems
 
 
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def check_links(page: Path) -> list[str]:
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
-    targets = re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", prose)
-    return [f"{page}: no file {name}" for name in targets if not (page.parent / name).exists()]
+    problems = []
+    for name, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", prose):
+        target = page.parent / name if name else page
+        if not target.exists():
+            problems.append(f"{page}: no file {name}")
+        elif anchor and anchor not in anchors(target):
+            problems.append(f"{page}: no heading {name}#{anchor}")
+    return problems
 
 
 def main(page: str, library: str, compiler: str) -> int:
