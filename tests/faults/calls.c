@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -337,8 +338,38 @@ REPLACE(int, posix_spawnp, pid_t *child, const char *program,
                : posix_spawnp(child, program, actions, attributes, argv, environment);
 }
 
+static atomic_int running_threads;
+
+struct thread_start {
+    void *(*run)(void *argument);
+    void *argument;
+};
+
+static void *run_counted(void *block)
+{
+    struct thread_start start = *(struct thread_start *)block;
+    free(block);
+    void *result = start.run(start.argument);
+    atomic_fetch_sub_explicit(&running_threads, 1, memory_order_relaxed);
+    return result;
+}
+
+bool library_has_threads(void)
+{
+    return GET(running_threads) > 0;
+}
+
 REPLACE(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
         void *(*run)(void *), void *argument)
 {
-    return STRIKES(NO_THREAD) ? errno : pthread_create(thread, attributes, run, argument);
+    if (STRIKES(NO_THREAD))
+        return errno;
+    struct thread_start *start = malloc(sizeof *start);
+    if (!start)
+        abort();
+    *start = (struct thread_start){run, argument};
+    atomic_fetch_add_explicit(&running_threads, 1, memory_order_relaxed);
+    if (pthread_create(thread, attributes, run_counted, start) != 0)
+        abort();
+    return 0;
 }

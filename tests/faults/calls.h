@@ -36,6 +36,9 @@ bool call_failed(void);
 /* Takes one off the list of the functions that could have been struck so far, or returns NULL. */
 const char *take_candidate(void);
 
+/* Whether a thread that the library started still runs. */
+bool library_has_threads(void);
+
 /* The library resolves this to 127.0.0.1, without asking any resolver. */
 #define LOOPBACK_NAME "loopback.test"
 

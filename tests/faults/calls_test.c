@@ -26,6 +26,7 @@ static void fail_every_call(int round, call_fault fault, const char *const *name
     for (size_t i = 0; i < scenario_count(); i++) {
         trial plan = plan_for(round / VARIANTS * (int)scenario_count() + (int)i);
         plan.fault = fault;
+        plan.starts_alone = fault == NO_THREAD;
         plan.persists = round % 2;
         plan.stage = round / 2 % 2 ? ON_POOL : ON_LOOP;
         fail_calls_of(plan, file);

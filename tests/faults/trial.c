@@ -183,6 +183,8 @@ static void open_books(const trial *plan)
 
 bool run_trial(const trial *plan)
 {
+    for (bide_instant start = bide_now(); plan->starts_alone && library_has_threads();)
+        EXPECT(be_patient(start));
     open_books(plan);
     live.plan = plan;
     live.steps_left = (long)plan->step;

@@ -25,6 +25,7 @@ typedef struct trial {
      * job. */
     size_t step;
     bool shuts_down;
+    bool starts_alone; /* waits until the helpers of earlier trials have retired */
 } trial;
 
 /* Fails the test unless the scenario succeeds or ends with the error of a fault that struck, in
