@@ -153,7 +153,9 @@ int main(int argc, char **argv)
     char *end = NULL;
     long port = argc == 2 ? strtol(argv[1], &end, 10) : -1;
     if (port < 0 || port > 65535 || end == argv[1] || *end) {
-        (void)fputs("usage: bide_retrofit PORT\n", stderr);
+        (void)fputs(
+            "usage: bide_retrofit PORT\nPORT is a number up to 65535; 0 picks a free one.\n",
+            stderr);
         return 2;
     }
     loop = bide_loop_new(NULL);                      /* NEW */

@@ -1,21 +1,19 @@
 /* A chat server on 127.0.0.1, with rooms, idle timeouts and a graceful shutdown.
  *
- *     bide_chat [PORT [IDLE_SECONDS]]      by default a free port, and 300
+ *     bide_chat [PORT [IDLE_SECONDS [DRAIN_SECONDS]]]     by default a free port, 300 and 2
  *     nc 127.0.0.1 PORT
  *
  * A client sends /nick NAME, /join ROOM, /leave, /who, /quit, or text for its room. Each line gets
  * one reply. The server's lines start with "*" for news, "!" for trouble and "<nick>" for text.
  *
- * At SIGINT or SIGTERM it tells the clients, gives them two seconds to read what is left, and exits
- * with 0. A second signal ends that wait. */
+ * At SIGINT or SIGTERM it tells the clients, gives them DRAIN_SECONDS to read what is left, and
+ * exits with 0. A second signal ends that wait. */
 #include "session.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define DRAIN_LIMIT BIDE_SEC(2)
 
 struct accept_clients {
     struct chat *chat;
@@ -51,6 +49,7 @@ ASYNC(bide_unit, accept_clients)
 struct serve {
     struct chat *chat;
     int port;
+    bide_duration drain_limit;
     bide_signal *interrupt, *terminate;
     bide_listener *listener;
     bide_semaphore *seats;
@@ -81,7 +80,8 @@ ASYNC(bide_unit, serve)
                                .sessions = self->sessions, .listener = bide_move(self->listener))));
 
     bide_event_set(self->chat->closing);
-    AWAIT(bide_select(bide_group_wait(self->sessions), bide_sleep(DRAIN_LIMIT), next_signal(self)));
+    AWAIT(bide_select(bide_group_wait(self->sessions), bide_sleep(self->drain_limit),
+                      next_signal(self)));
     printf("stopped; clients cut off: %zu\n", bide_group_count(self->sessions));
     AWAIT(bide_group_shutdown(self->sessions));
 
@@ -113,10 +113,11 @@ static bool parse(const char *what, const char *text, long least, long most, lon
 
 int main(int argc, char **argv)
 {
-    long port = 0, idle = 300;
-    if (argc > 3 || (argc > 1 && !parse("PORT", argv[1], 0, 65535, &port)) ||
-        (argc > 2 && !parse("IDLE_SECONDS", argv[2], 1, 86400, &idle))) {
-        fputs("usage: bide_chat [PORT [IDLE_SECONDS]]\n", stderr);
+    long port = 0, idle = 300, drain = 2;
+    if (argc > 4 || (argc > 1 && !parse("PORT", argv[1], 0, 65535, &port)) ||
+        (argc > 2 && !parse("IDLE_SECONDS", argv[2], 1, 86400, &idle)) ||
+        (argc > 3 && !parse("DRAIN_SECONDS", argv[3], 0, 86400, &drain))) {
+        fputs("usage: bide_chat [PORT [IDLE_SECONDS [DRAIN_SECONDS]]]\n", stderr);
         return 2;
     }
 
@@ -126,7 +127,10 @@ int main(int argc, char **argv)
     bide_error *error = loop ? NULL : bide_error_from_errno(errno, "start");
     if (!error) {
         bide_executor_on_error(loop, report, NULL);
-        error = bide_block_on(loop, ASYNC_CALL(serve, .chat = &chat, .port = (int)port), NULL);
+        error = bide_block_on(
+            loop,
+            ASYNC_CALL(serve, .chat = &chat, .port = (int)port, .drain_limit = BIDE_SEC(drain)),
+            NULL);
     }
     int status = error ? 1 : 0;
     if (error)

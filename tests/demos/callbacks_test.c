@@ -5,7 +5,7 @@
 TEST(it_reports_each_answer_and_cancels_the_query_that_takes_too_long)
 {
     bide_executor *loop = bide_loop_new(NULL);
-    demo running = start_demo("bide_callbacks", NULL, NULL);
+    demo running = START_DEMO("bide_callbacks");
     expect_line(loop, &running, "apple: 480 cents a dozen");
     expect_line(loop, &running, "pear: 660 cents a dozen");
     expect_line(loop, &running, "quince: not on sale");

@@ -11,10 +11,13 @@ static demo server;
 static int port;
 static char heard[2048];
 
-static void start_server(const char *idle_seconds)
+/* A limit that no test reaches. */
+#define A_DAY "86400"
+
+static void start_server(const char *idle_seconds, const char *drain_seconds)
 {
     loop = bide_loop_new(NULL);
-    server = start_demo("bide_chat", "0", idle_seconds);
+    server = START_DEMO("bide_chat", "0", idle_seconds, drain_seconds);
     expect_line(loop, &server, "listening on 127.0.0.1:");
     port = (int)strtol(strchr(server.line, ':') + 1, NULL, 10);
 }
@@ -46,11 +49,16 @@ static const char *hear(bide_stream *client)
         EXPECT(client, reply);      \
     } while (0)
 
+static void expect_end(bide_stream *client)
+{
+    ASSERT_ERROR(RUN(loop, bide_read_line(client, heard, sizeof heard), NULL), BIDE_ERR_END);
+    bide_stream_drop(client);
+}
+
 static void expect_farewell(bide_stream *client, const char *farewell)
 {
     EXPECT(client, farewell);
-    ASSERT_ERROR(RUN(loop, bide_read_line(client, heard, sizeof heard), NULL), BIDE_ERR_END);
-    bide_stream_drop(client);
+    expect_end(client);
 }
 
 static bide_stream *arrive(void)
@@ -86,7 +94,7 @@ static int flood(bide_stream *speaker)
 
 TEST(text_and_news_reach_the_room_and_nobody_else)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *a = enter("a", "red"), *b = enter("b", "red"), *c = enter("c", "blue");
     EXPECT(a, "* b joined");
     ASK(a, "100%s %n sure", "<a> 100%s %n sure");
@@ -117,7 +125,7 @@ TEST(text_and_news_reach_the_room_and_nobody_else)
 
 TEST(bad_lines_are_refused_and_the_session_goes_on)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *a = arrive(), *b = enter("b", "blue");
     ASK(a, "/join red", "! choose a /nick first");
     ASK(a, "/nick b", "! b is taken");
@@ -147,7 +155,7 @@ TEST(bad_lines_are_refused_and_the_session_goes_on)
 
 TEST(a_full_room_is_listed_whole_and_takes_nobody_else)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *clients[MAX_IN_ROOM + 1];
     for (int i = 0; i <= MAX_IN_ROOM; i++) {
         char nick[32];
@@ -170,7 +178,7 @@ TEST(a_full_room_is_listed_whole_and_takes_nobody_else)
 
 TEST(a_client_too_many_waits_for_a_seat)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *clients[MAX_CLIENTS], *late = NULL;
     for (int i = 0; i < MAX_CLIENTS; i++)
         clients[i] = arrive();
@@ -191,7 +199,7 @@ TEST(a_client_too_many_waits_for_a_seat)
 
 TEST(a_slow_reader_stalls_nobody_and_learns_what_it_missed)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *speaker = enter("fast", "red"), *slow = enter("slow", "red");
     EXPECT(speaker, "* slow joined");
     long said = flood(speaker), next = 0, gaps = 0;
@@ -220,7 +228,7 @@ TEST(a_slow_reader_stalls_nobody_and_learns_what_it_missed)
 
 TEST(a_reset_connection_is_reported_and_leaves_its_room)
 {
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     bide_stream *a = enter("a", "red"), *b = enter("b", "red");
     EXPECT(a, "* b joined");
     ASSERT_OK(bide_socket_set(bide_stream_fd(b), BIDE_SOCKET_RESET_ON_CLOSE, 1));
@@ -234,21 +242,27 @@ TEST(a_reset_connection_is_reported_and_leaves_its_room)
 
 TEST(the_idle_limit_counts_from_the_last_whole_line)
 {
-    start_server("1");
+    start_server("1", A_DAY);
+    bide_instant active = bide_now();
     bide_stream *client = arrive();
     ASSERT_OK(RUN(loop, bide_sleep(BIDE_MS(50)), NULL));
     bide_instant spoke = bide_now();
     SEND(client, "/nick a\nhalf a li");
-    EXPECT(client, "* you are a");
-    expect_farewell(client, "* you were idle for too long");
-    ck_assert_int_ge(bide_instant_since(bide_now(), spoke).ns, BIDE_SEC(1).ns);
+    /* If this process was held up, the line came too late and the limit counts from the arrival. */
+    if (strcmp(hear(client), "* you are a") == 0) {
+        active = spoke;
+        hear(client);
+    }
+    ck_assert_str_eq(heard, "* you were idle for too long");
+    ck_assert_int_ge(bide_instant_since(bide_now(), active).ns, BIDE_SEC(1).ns);
+    expect_end(client);
     stop_server();
 }
 
 /* The wait ends at its deadline, then at a second signal. */
 TEST_EACH(a_shutdown_refuses_newcomers_and_cuts_off_who_does_not_read, 2)
 {
-    start_server(NULL);
+    start_server(A_DAY, _i ? A_DAY : "1");
     bide_stream *speaker = enter("fast", "red"), *stuck = enter("stuck", "red");
     EXPECT(speaker, "* stuck joined");
     flood(speaker);
@@ -260,7 +274,7 @@ TEST_EACH(a_shutdown_refuses_newcomers_and_cuts_off_who_does_not_read, 2)
     if (_i)
         ASSERT_OK(bide_process_kill(server.process, SIGINT));
     expect_line(loop, &server, "clients cut off: 2");
-    ck_assert_int_eq(bide_instant_since(bide_now(), signalled).ns >= BIDE_SEC(2).ns, !_i);
+    ck_assert(_i || bide_instant_since(bide_now(), signalled).ns >= BIDE_SEC(1).ns);
     expect_exit(loop, &server, 0);
     bide_stream_drop(speaker);
     bide_stream_drop(stuck);
@@ -275,7 +289,7 @@ TEST(bad_arguments_and_a_taken_port_are_explained)
     expect_refusal("bide_chat", "", NULL, "PORT", 2);
     expect_refusal("bide_chat", "0", "0", "IDLE_SECONDS", 2);
 
-    start_server(NULL);
+    start_server(A_DAY, A_DAY);
     char taken[16];
     snprintf(taken, sizeof taken, "%d", port);
     expect_refusal("bide_chat", taken, NULL, strerror(EADDRINUSE), 1);

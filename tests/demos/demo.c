@@ -1,14 +1,14 @@
 #include "demo.h"
 
-demo start_demo(const char *name, const char *first, const char *second)
+demo start_demo(const char **argv)
 {
-    char path[4096];
+    static char path[4096];
     ck_assert_msg(getenv("BIDE_BIN"), "BIDE_BIN must name the folder with the demos");
-    snprintf(path, sizeof path, "%s/%s", getenv("BIDE_BIN"), name);
+    snprintf(path, sizeof path, "%s/%s", getenv("BIDE_BIN"), argv[0]);
+    argv[0] = path;
     demo started = {NULL, NULL, ""};
     bide_process_options options = {.output = &started.output, .errors_to_output = true};
-    ASSERT_OK(bide_process_start((const char *[]){path, first, second, NULL}, &options,
-                                 &started.process));
+    ASSERT_OK(bide_process_start(argv, &options, &started.process));
     return started;
 }
 
@@ -32,7 +32,7 @@ void expect_refusal(const char *name, const char *first, const char *second, con
                     int code)
 {
     bide_executor *loop = bide_loop_new(NULL);
-    demo refusing = start_demo(name, first, second);
+    demo refusing = START_DEMO(name, first, second);
     expect_line(loop, &refusing, reason);
     expect_exit(loop, &refusing, code);
     bide_executor_drop(loop);

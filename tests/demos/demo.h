@@ -12,8 +12,9 @@ typedef struct demo {
     char line[256];
 } demo;
 
-/* The arguments end at the first that is NULL. */
-demo start_demo(const char *name, const char *first, const char *second);
+/* Takes the name of a demo and its arguments, which end at the first that is NULL. */
+#define START_DEMO(...) start_demo((const char *[]){__VA_ARGS__, NULL})
+demo start_demo(const char **argv);
 
 /* Reads the next line into `line`, which must contain `part`. */
 void expect_line(bide_executor *loop, demo *running, const char *part);

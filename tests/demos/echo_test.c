@@ -54,7 +54,7 @@ TEST_EACH(ten_thousand_connections_at_once_get_every_byte_back, 2)
     ck_assert_msg(limit.rlim_max > all.size + 64, "this needs a higher hard limit of descriptors");
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     bide_executor *loop = bide_loop_new(NULL);
-    demo echo = start_demo("bide_echo", "0", _i ? "2" : NULL);
+    demo echo = START_DEMO("bide_echo", "0", _i ? "2" : NULL);
     expect_line(loop, &echo, "listening on 127.0.0.1:");
     all.port = (int)strtol(strchr(echo.line, ':') + 1, NULL, 10);
 
@@ -101,7 +101,7 @@ TEST(the_swarm_ends_by_itself_under_the_usual_soft_limit)
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, limit.rlim_max});
-    demo swarm = start_demo("bide_swarm", NULL, NULL);
+    demo swarm = START_DEMO("bide_swarm");
     setrlimit(RLIMIT_NOFILE, &limit);
     bide_executor *loop = bide_loop_new(NULL);
     expect_line(loop, &swarm, "1000 clients were connected at once");

@@ -17,7 +17,7 @@ static void make_file(char *path, const char *text, int times)
 static void expect_run(const char *first, const char *second, const char *const lines[3], int code)
 {
     bide_executor *loop = bide_loop_new(NULL);
-    demo running = start_demo("bide_pipeline", first, second);
+    demo running = START_DEMO("bide_pipeline", first, second);
     expect_line(loop, &running, "");
     int seen = strstr(running.line, lines[0]) ? 0 : 1;
     ASSERT_CONTAINS(running.line, lines[seen]);

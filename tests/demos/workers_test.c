@@ -49,7 +49,7 @@ static long expect_every_job_accounted_for(bide_executor *loop, demo *running, l
 TEST_EACH(every_job_is_done_or_given_up_and_few_are_under_way, 2)
 {
     bide_executor *loop = bide_loop_new(NULL);
-    demo workers = start_demo("bide_workers", _i ? "130" : NULL, "1");
+    demo workers = START_DEMO("bide_workers", _i ? "130" : NULL, "1");
     expect_line(loop, &workers, _i ? "130 jobs for 1 workers" : "100 jobs for 4 workers");
     ck_assert_int_eq(expect_every_job_accounted_for(loop, &workers, _i ? 1 : 4, 0), _i ? 130 : 100);
     bide_executor_drop(loop);
@@ -58,7 +58,7 @@ TEST_EACH(every_job_is_done_or_given_up_and_few_are_under_way, 2)
 TEST_EACH(a_signal_stops_the_feed_and_the_jobs_under_way_finish, 2)
 {
     bide_executor *loop = bide_loop_new(NULL);
-    demo workers = start_demo("bide_workers", "1000000", "3");
+    demo workers = START_DEMO("bide_workers", "1000000", "3");
     expect_line(loop, &workers, "1000000 jobs for 3 workers");
     expect_line(loop, &workers, "gave up");
     ASSERT_OK(bide_process_kill(workers.process, _i ? SIGINT : SIGTERM));

@@ -97,13 +97,17 @@ class Relay(DemoTest):
 
     def test_traffic_in_one_direction_holds_off_the_idle_timeout(self):
         self.relay("-i", "1")
+        moved = time.monotonic()
+        until = moved + 1.3
         client, server = self.pair()
-        until = time.monotonic() + 1.3
-        while (last := time.monotonic()) < until:
-            time.sleep(0.02)
-            self.assert_passes(server, client)
-        self.assert_reset(client)
-        self.assertGreater(time.monotonic() - last, 0.5)
+        # If this process is held up the reset comes in the loop, but never within the timeout.
+        with self.assertRaises(ConnectionError):
+            while (now := time.monotonic()) < until:
+                self.assert_passes(server, client)
+                moved = now
+                time.sleep(0.02)
+            client.recv(1)
+        self.assertGreaterEqual(time.monotonic() - moved, 1)
         self.expect(self.process, "both sides idle for 1 s")
 
     def test_a_client_over_the_limit_waits_for_a_free_slot(self):
