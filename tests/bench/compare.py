@@ -11,7 +11,7 @@ PEERS = ["tokio", "folly", "asio", "libuv", "floor"]
 COMPARED = """yield spawn pingpong timers idle yield_mt spawn_mt channel_mt
               promise chain chain_inline http""".split()
 ALONE = "await wake_mt lateness burst quiet_mt yield_16_mt spawn_16_mt".split()
-SCALED = [workload for workload in COMPARED if workload != "http"]
+SCALED = [workload for workload in COMPARED if workload != "http"] + ["join_all"]
 
 
 def number(value: float) -> str:
