@@ -3,6 +3,11 @@
  * One thread at a time has it, so the links between its steps are all accessed relaxed. */
 #include "promise/chain.h"
 
+/* A poll runs this many steps whatever is left of the task's budget, so that they advance beside a
+ * sibling that spends it all, and a short chain never holds a value at which it can be cancelled.
+ */
+enum { FREE_STEPS = 32 };
+
 static bide__step *step_after(bide__step *step)
 {
     return atomic_load_explicit(&step->next, memory_order_relaxed);
@@ -33,14 +38,14 @@ static bide_status poll_deferred(void *future, bide_context *cx, bide_result *ou
 {
     bide__chain *chain = future;
     bide_result *result = &chain->result;
-    for (;;) {
+    for (size_t steps = 0;; steps++) {
         if (chain->cell.future && bide__poll_child(&chain->cell.future, cx, result) == BIDE_PENDING)
             return BIDE_PENDING;
         bide__step_release(chain->current);
         bide__step *step = step_after(chain->current);
         if (!step)
             break;
-        if (!bide__budget_spend(cx))
+        if (steps >= FREE_STEPS && !bide__budget_spend(cx))
             return BIDE_PENDING;
         if (!bide__step_wants(step, result)) {
             bide__chain_pass(chain, step);

@@ -53,14 +53,15 @@ static bide_status poll_retry(void *future, bide_context *cx, bide_result *out)
 {
     struct retry *self = future;
     bide_error *error = NULL;
-    while (!error) {
+    for (bool has_polled = false; !error; has_polled = true) {
         if (self->failure) {
             if (bide__timer_poll(&self->timer, cx, &error) == BIDE_PENDING)
                 return BIDE_PENDING;
             if (error)
                 break;
-            /* Pauses can be so short that none is ever pending. */
-            if (!bide__budget_spend(cx))
+            /* Pauses can be so short that none is ever pending. The first round of a poll is free,
+             * since a sibling may spend the whole budget each time. */
+            if (has_polled && !bide__budget_spend(cx))
                 return BIDE_PENDING;
             bide_error_drop(bide_move(self->failure));
         }

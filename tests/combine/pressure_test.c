@@ -126,6 +126,45 @@ TEST(a_long_array_of_ready_children_lets_other_tasks_run_and_still_ends_beside_a
     bide_executor_drop(loop);
 }
 
+BIDE_ON_VALUE(int, add_one, int, v)
+{
+    *out = v + 1;
+    return NULL;
+}
+
+BIDE_FACTORY(int, succeed_late)
+{
+    return attempt < 3 ? bide_failed(int, test_error(1)) : bide_ready(int, 0);
+}
+
+TEST_EACH(deferred_steps_and_retries_end_beside_a_hog, 2)
+{
+    BIDE_FUTURE(int) future =
+        _i ? bide_retry(succeed_late, NULL, &(bide_retry_options){.first_pause = BIDE_US(1)})
+           : bide_ready(int, 0);
+    for (int i = 0; !_i && i < 100; i++)
+        future = bide_defer_value(future, add_one, NULL);
+    size_t winner = 0;
+    ASSERT_OK(bide_get(bide_timeout(BIDE_SEC(3), bide_select(ASYNC_CALL(hog), future)), &winner));
+    ck_assert_uint_eq(winner, 1);
+}
+
+/* The hog has spent the budget by the time the item is taken, and the last arm wins any tie. */
+TEST(a_select_loses_no_item_between_a_receive_and_its_deferred_step)
+{
+    BIDE_SENDER(int) sender;
+    BIDE_RECEIVER(int) receiver;
+    ASSERT_OK(bide_channel_new(1, &sender, &receiver));
+    ASSERT_OK(bide_try_send(sender, 1));
+    int item = 0;
+    BIDE_FUTURE(int) next = ASYNC_CHAIN(bide_receive(receiver), THEN(add_one));
+    ASSERT_OK(
+        bide_get(bide_select(ASYNC_CALL(hog), bide_into(&item, next), bide_ready(int, 0)), NULL));
+    ck_assert_int_eq(item, 2);
+    bide_sender_drop(sender);
+    bide_receiver_drop(receiver);
+}
+
 TEST_EACH(any_allocation_may_fail_while_combinators_are_built, KINDS)
 {
     for (size_t n = 1;; n++) {
