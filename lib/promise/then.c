@@ -152,8 +152,9 @@ static void draft_via(struct draft *draft, bide_executor *executor)
     if (executor && executor == draft->executor)
         return;
     bide_future *handle = draft->handle;
-    if (!executor)
-        handle = bide_detail_spawn(NULL, handle, draft->size, draft->align);
+    /* A spawn refuses these, and yields a task that says why. */
+    if (!executor || draft->size > BIDE_MAX_VALUE_SIZE)
+        handle = bide_detail_spawn(executor, handle, draft->size, draft->align);
     else if (draft->is_task || !bide__deferred_of(handle))
         handle = bide__deferred_new(handle, draft->size, draft->align);
     draft->is_task = true;

@@ -142,6 +142,24 @@ static void ignore_result(bide_result *result, void *ctx)
     (void)result, (void)ctx;
 }
 
+typedef struct huge {
+    char bytes[BIDE_MAX_VALUE_SIZE + 1];
+} huge;
+
+TEST(a_value_past_the_limit_fails_its_chain)
+{
+    BIDE_TASK(huge) task =
+        ASYNC_CHAIN(bide_never(huge), VIA(bide_inline_executor()), ENSURE(note, "a"));
+    ASSERT_TRAIL("a");
+    ck_assert(bide_task_is_finished(task));
+    ck_assert(bide_error_is(bide_task_error(task), BIDE_ERR_LIMIT));
+    ASSERT_ERROR_SAYS(bide_task_join(task, NULL), BIDE_ERR_LIMIT, "64 MiB");
+
+    ASSERT_ERROR_SAYS(bide_get(ASYNC_CHAIN(bide_never(huge), ENSURE(note, "b")), NULL),
+                      BIDE_ERR_LIMIT, "64 MiB");
+    ASSERT_TRAIL("b");
+}
+
 TEST(a_step_after_a_done_callback_gets_an_error)
 {
     bide_executor *loop = loop_or_pool(0);
