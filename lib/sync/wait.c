@@ -126,9 +126,11 @@ bide__verdict bide__wait(bide__monitor *monitor, bide__wait_list *list, bide__wa
         return BIDE__UNDECIDED;
 
     bide__waiter_leave(monitor, waiter);
-    /* A refusal also voids the permits that were granted but not yet collected. */
-    return waiter->verdict == BIDE__GRANTED && list->verdict == BIDE__REFUSED ? BIDE__REFUSED
-                                                                              : waiter->verdict;
+    if (waiter->verdict != BIDE__GRANTED || list->verdict != BIDE__REFUSED)
+        return waiter->verdict;
+    /* A refusal takes back the permits that were granted but not yet collected. Nobody waits. */
+    list->permits += waiter->permits;
+    return BIDE__REFUSED;
 }
 
 void bide__waiter_cancel(bide__monitor *monitor, bide__wait_list *list, bide__waiter *waiter)

@@ -169,6 +169,7 @@ TEST(closing_a_semaphore_refuses_even_a_waiter_that_was_chosen)
     bide_guard_release(&guards[0]);
     bide_semaphore_close(semaphore);
     ASSERT_ERROR(FINISH(acquire, NULL), BIDE_ERR_CLOSED);
+    ck_assert_uint_eq(bide_semaphore_available(semaphore), 1);
     ASSERT_ERROR(bide_semaphore_try_acquire(semaphore, 1, &guards[0]), BIDE_ERR_CLOSED);
     bide_semaphore_drop(semaphore);
 }
