@@ -39,9 +39,9 @@ BIDE__BEGIN_DECLS
  * Cancelling it never waits. A job that has not started never runs; one that has runs to its end,
  * and its result is discarded. So `ctx` must not point into a frame. `release(ctx)`, unless NULL,
  * runs exactly once: when the future has been dropped and the job is not running. */
-#define bide_blocking(name, ctx, release)                                                  \
-    ((BIDE_FUTURE(name##_is_not_a_BIDE_BLOCKING))bide_detail_blocking(&name##__job, (ctx), \
-                                                                      (release)))
+#define bide_blocking(name, ctx, release)                  \
+    BIDE__KEEP(BIDE_FUTURE(name##_is_not_a_BIDE_BLOCKING), \
+               bide_detail_blocking(&name##__job, (ctx), (release)))
 
 /* The limits of the helper threads. Set options by name: zero is the default of each. */
 typedef struct bide_blocking_options {

@@ -30,7 +30,11 @@
 
 /* Starts the definition of a step that turns an `In v` into an Out. The body sees `void *ctx` and
  * `Out *out`, and owns `v`. It returns NULL once it has set `*out`, or an error, in which case
- * `*out` is ignored. */
+ * `*out` is ignored.
+ *
+ * So that a `return` of the wrong type does not compile, every step's definition makes
+ * -Wincompatible-pointer-types and -Wint-conversion errors for the rest of the file. To confine
+ * that, put it between `#pragma GCC diagnostic push` and `pop`. */
 #define BIDE_ON_VALUE(Out, name, In, v) BIDE__ON_VALUE(Out, name, In, v, NULL)
 
 /* The same for a step that turns an error into a T. The body borrows `const bide_error *error`; to
@@ -82,9 +86,10 @@
  * If an executor shuts down while the chain waits there, the chain stops waiting for a promise, or
  * aborts the task that it waits for, and goes on with BIDE_ERR_SHUTDOWN. A thread that joins a
  * chain drives the last loop in it, if it owns that loop. */
-#define bide_via(handle, executor)                                                        \
-    ((BIDE_TASK(BIDE__VALUE(handle)))bide_detail_via(BIDE__AS_FUTURE(handle), (executor), \
-                                                     BIDE__LAYOUT(BIDE__VALUE(handle))))
+#define bide_via(handle, executor)      \
+    BIDE__KEEP(                         \
+        BIDE_TASK(BIDE__VALUE(handle)), \
+        bide_detail_via(BIDE__AS_FUTURE(handle), (executor), BIDE__LAYOUT(BIDE__VALUE(handle))))
 
 /* Adds the BIDE_ON_VALUE step `name`, of any form. An error skips it. */
 #define bide_then_value(task, name, ...) BIDE__THEN(task, ON_VALUE, name, 0, NULL, 0, __VA_ARGS__)

@@ -85,7 +85,7 @@
 /* Waits for an item and gives it. The item stays in the channel until the poll that returns it, so
  * cancelling loses nothing. */
 #define bide_receive(receiver) \
-    ((BIDE_FUTURE(BIDE__VALUE(receiver)))bide_detail_receive(BIDE__AS_RECEIVER(receiver)))
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(receiver)), bide_detail_receive(BIDE__AS_RECEIVER(receiver)))
 
 /* bide_receive for plain code. Stores an item in `*out`, or returns the error, which is
  * BIDE_ERR_WOULD_BLOCK if it would have to wait. */

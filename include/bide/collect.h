@@ -52,9 +52,10 @@ BIDE__BEGIN_DECLS
      (const void *)(futures)),                                  \
         (count), BIDE__LAYOUT(BIDE__VALUE((futures)[0]))
 
-#define BIDE__SELECT_ALL(futures, count, index, needs_success)       \
-    ((BIDE_FUTURE(BIDE__VALUE((futures)[0])))bide_detail_select_all( \
-        BIDE__ARRAY(futures, count), (size_t *)BIDE__OUT(size_t, index), needs_success))
+#define BIDE__SELECT_ALL(futures, count, index, needs_success)     \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE((futures)[0])),             \
+               bide_detail_select_all(BIDE__ARRAY(futures, count), \
+                                      (size_t *)BIDE__OUT(size_t, index), needs_success))
 
 BIDE__MUST_USE BIDE_FUTURE(bide_unit) bide_detail_join_all(const void *futures, size_t count,
                                                            size_t size, size_t align, size_t limit,

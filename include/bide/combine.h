@@ -41,15 +41,17 @@ BIDE__BEGIN_DECLS
 /* bide_annotate(future, format, ...) gives the result of `future`, and puts the printf-style text
  * in front of its error as bide_error_wrap does. The text is formatted now, and also shows in
  * dumps. */
-#define bide_annotate(future, ...) \
-    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_annotate(BIDE__AS_FUTURE(future), __VA_ARGS__))
+#define bide_annotate(future, ...)               \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(future)), \
+               bide_detail_annotate(BIDE__AS_FUTURE(future), __VA_ARGS__))
 
 /* Waits for `future`, then for `cleanup`, whose value it discards. Gives the error of `future` if
  * it failed, else that of `cleanup`, else the value of `future`. Cancelling cannot wait, so it
  * drops `cleanup` unfinished, and only the ASYNC_FINALLY of that runs. */
-#define bide_finally(future, cleanup)                       \
-    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_finally( \
-        BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), BIDE__AS_FUTURE(cleanup)))
+#define bide_finally(future, cleanup)                                                          \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(future)),                                               \
+               bide_detail_finally(BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), \
+                                   BIDE__AS_FUTURE(cleanup)))
 
 #define BIDE__CHILDREN(...) \
     (struct bide_future *[]){BIDE__MAP(BIDE__AS_FUTURE, __VA_ARGS__)}, BIDE__COUNT(__VA_ARGS__)

@@ -17,8 +17,9 @@ BIDE__BEGIN_DECLS
 
 /* Gives the result of `future`, under a name that is formatted at once, as by printf. A task has
  * the name of the future that it was spawned with; further in, a name is one line of the stack. */
-#define bide_named(future, ...) \
-    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_named(BIDE__AS_FUTURE(future), __VA_ARGS__))
+#define bide_named(future, ...)                  \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(future)), \
+               bide_detail_named(BIDE__AS_FUTURE(future), __VA_ARGS__))
 
 /* The name of the task that the calling thread is polling, or NULL. It is lent for that poll. */
 const char *bide_current_task_name(void);

@@ -26,27 +26,29 @@ BIDE__BEGIN_DECLS
      (__typeof__(x))bide_detail_move(&(x)))
 
 /* A future that gives the value at once. */
-#define bide_ready(T, ...) \
-    ((BIDE_FUTURE(T))bide_detail_ready(BIDE__TEMPORARY(T, __VA_ARGS__), BIDE__LAYOUT(T), NULL))
+#define bide_ready(T, ...)     \
+    BIDE__KEEP(BIDE_FUTURE(T), \
+               bide_detail_ready(BIDE__TEMPORARY(T, __VA_ARGS__), BIDE__LAYOUT(T), NULL))
 
 /* The same for a value that `destructor` releases if it reaches nobody. */
-#define bide_ready_owned(T, value, destructor)                                     \
-    ((BIDE_FUTURE(T))bide_detail_ready(BIDE__TEMPORARY(T, value), BIDE__LAYOUT(T), \
-                                       BIDE__DESTRUCTOR_OF(T, destructor)))
+#define bide_ready_owned(T, value, destructor)                                               \
+    BIDE__KEEP(BIDE_FUTURE(T), bide_detail_ready(BIDE__TEMPORARY(T, value), BIDE__LAYOUT(T), \
+                                                 BIDE__DESTRUCTOR_OF(T, destructor)))
 
 /* A future that fails with `error` at once. */
-#define bide_failed(T, error) ((BIDE_FUTURE(T))bide_detail_failed(error))
+#define bide_failed(T, error) BIDE__KEEP(BIDE_FUTURE(T), bide_detail_failed(error))
 
 /* A future that never finishes. */
-#define bide_never(T) ((BIDE_FUTURE(T))bide_detail_never())
+#define bide_never(T) BIDE__KEEP(BIDE_FUTURE(T), bide_detail_never())
 
 /* A task's handle as a future of the same type. */
-#define bide_as_future(task) ((BIDE_FUTURE(BIDE__VALUE(task)))(void *)BIDE__AS_FUTURE(task))
+#define bide_as_future(task) \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(task)), (void *)BIDE__AS_FUTURE(task))
 
 /* A future that polls `handle` without owning it, so that a select can lose without cancelling it.
  * `handle` must outlive the borrow. Once it has given its result, it may only be dropped. */
 #define bide_borrow(handle) \
-    ((BIDE_FUTURE(BIDE__VALUE(handle)))bide_detail_borrow(BIDE__AS_FUTURE(handle)))
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(handle)), bide_detail_borrow(BIDE__AS_FUTURE(handle)))
 
 /* Cancels and frees a future. Its cleanups have run when this returns. A task is aborted instead,
  * and its executor runs the cleanups later. Accepts a NULL handle. */

@@ -37,7 +37,7 @@ typedef struct bide_group_options {
 /* bide_group_new(T, options or NULL) makes an empty group. Without memory it releases the context,
  * sets errno and returns NULL. */
 #define bide_group_new(T, ...) \
-    ((BIDE_GROUP(T))bide_detail_group_new((__VA_ARGS__), BIDE__LAYOUT(T)))
+    BIDE__KEEP(BIDE_GROUP(T), bide_detail_group_new((__VA_ARGS__), BIDE__LAYOUT(T)))
 
 /* Aborts the children that still run, without waiting for them, and lets go of the results as
  * `discard_results` would. A bide_group_next that waits fails with BIDE_ERR_CLOSED. */
@@ -63,7 +63,7 @@ typedef struct bide_group_options {
  * poll that returns it, so cancelling loses nothing. If the count is 0 or comes to 0, it fails with
  * BIDE_ERR_END, and in a group that discards its results with BIDE_ERR_INVALID. */
 #define bide_group_next(group) \
-    ((BIDE_FUTURE(BIDE__VALUE(group)))bide_detail_group_next(BIDE__AS_GROUP(group)))
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(group)), bide_detail_group_next(BIDE__AS_GROUP(group)))
 
 /* bide_group_next for plain code. Stores the value in `out`, a `T *` or NULL, or returns the error,
  * which is BIDE_ERR_WOULD_BLOCK if it would have to wait. */

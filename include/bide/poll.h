@@ -68,16 +68,17 @@ typedef struct bide_future_vtable {
 /* A BIDE_FUTURE(T) that starts as a copy of the struct that the last argument points to, and then
  * never moves. Without memory, the vtable's drop is called on the original. The vtable must outlive
  * the future. Panics if the vtable is for a value or a struct of another size. */
-#define bide_future_new(T, vtable, ...)                                                     \
-    ((BIDE_FUTURE(T))bide_detail_future_new((vtable), (__VA_ARGS__), sizeof *(__VA_ARGS__), \
-                                            BIDE__LAYOUT(T)))
+#define bide_future_new(T, vtable, ...)                                        \
+    BIDE__KEEP(BIDE_FUTURE(T), bide_detail_future_new((vtable), (__VA_ARGS__), \
+                                                      sizeof *(__VA_ARGS__), BIDE__LAYOUT(T)))
 
 /* Polls a future or a task once, without taking it over. `out` is an empty result. After BIDE_READY
  * it is set, and the future may only be dropped: polling it again panics. */
 #define bide_poll(future, cx, out) bide_detail_poll(BIDE__AS_FUTURE(future), (cx), (out))
 
-/* For a poll that loops over sources that are always ready: call this once a round. False means
- * that the task has had its turn and is woken already, so return BIDE_PENDING. */
+/* For a poll that loops over sources that are always ready: call this after each round. False means
+ * that the task has had its turn and is woken already, so return BIDE_PENDING. Do not call it
+ * before the first round, which a busy sibling in a join could then put off for ever. */
 bool bide_budget_spend(bide_context *cx);
 
 /* Says, as by printf, what a future is or waits for. */

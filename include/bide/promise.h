@@ -37,8 +37,9 @@ enum { BIDE__KIND_PROMISE = 3 };
  *
  * Dropping the future before the result interrupts the promise with BIDE_ERR_CANCELLED. The promise
  * can still be set, and what it is set to is discarded. */
-#define bide_promise_future(promise) \
-    ((BIDE_FUTURE(BIDE__VALUE(promise)))bide_detail_promise_future(BIDE__AS_PROMISE(promise)))
+#define bide_promise_future(promise)              \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(promise)), \
+               bide_detail_promise_future(BIDE__AS_PROMISE(promise)))
 
 /* Sets the promise to a value, and keeps the handle. */
 #define bide_promise_set_value(promise, ...) BIDE__SET(promise, NULL, false, __VA_ARGS__)

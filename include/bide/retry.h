@@ -14,8 +14,10 @@
 BIDE__BEGIN_DECLS
 
 /* Starts the definition of a static function `name` that returns a new BIDE_FUTURE(T) for each
- * attempt. Its body sees `void *ctx` and `size_t attempt`, which counts from 1. */
+ * attempt. Its body sees `void *ctx` and `size_t attempt`, which counts from 1. Like a step's
+ * definition, it makes an incompatible pointer an error for the rest of the file. */
 #define BIDE_FACTORY(T, name)                                                             \
+    BIDE__CHECK_RETURNS                                                                   \
     typedef __typeof__(T) name##_is_not_a_BIDE_FACTORY;                                   \
     static BIDE_FUTURE(T) name(void *ctx, size_t attempt);                                \
     BIDE__UNUSED static struct bide_future *name##__make(void *bide__ctx, size_t bide__n) \
@@ -55,9 +57,9 @@ typedef struct bide_retry_options {
  * made. An error that `should_retry` refuses passes through as it is. A negative pause or a factor
  * below 1 gives BIDE_ERR_INVALID. Cancelling it cancels the attempt or the pause in progress, so
  * bide_timeout around it limits the whole, and inside the factory each attempt. */
-#define bide_retry(factory, ctx, ...)                                                        \
-    ((BIDE_FUTURE(factory##_is_not_a_BIDE_FACTORY))bide_detail_retry(factory##__make, (ctx), \
-                                                                     (__VA_ARGS__)))
+#define bide_retry(factory, ctx, ...)                        \
+    BIDE__KEEP(BIDE_FUTURE(factory##_is_not_a_BIDE_FACTORY), \
+               bide_detail_retry(factory##__make, (ctx), (__VA_ARGS__)))
 
 BIDE__MUST_USE void *bide_detail_retry(struct bide_future *(*make)(void *ctx, size_t attempt),
                                        void *ctx, const bide_retry_options *options);

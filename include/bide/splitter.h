@@ -46,8 +46,9 @@ enum { BIDE__KIND_SPLITTER = 4 };
 
 /* One more future for the result, before or after that arrives. Only looks. Cancelling the future
  * does not affect the others. */
-#define bide_splitter_future(splitter) \
-    ((BIDE_FUTURE(BIDE__VALUE(splitter)))bide_detail_splitter_future(BIDE__AS_SPLITTER(splitter)))
+#define bide_splitter_future(splitter)             \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(splitter)), \
+               bide_detail_splitter_future(BIDE__AS_SPLITTER(splitter)))
 
 /* Gives the handle away; its futures stay usable. Once they are gone too, the source is dropped,
  * which cancels it if it has not finished. Accepts a NULL handle. */
@@ -55,9 +56,10 @@ enum { BIDE__KIND_SPLITTER = 4 };
 
 #define BIDE__AS_SPLITTER(handle) \
     BIDE__OBJECT(handle, BIDE__KIND(handle) == BIDE__KIND_SPLITTER, "expected a splitter")
-#define BIDE__SPLITTER_NEW(source, clone)                          \
-    ((BIDE_SPLITTER(BIDE__VALUE(source)))bide_detail_splitter_new( \
-        BIDE__AS_FUTURE(source), BIDE__LAYOUT(BIDE__VALUE(source)), clone))
+#define BIDE__SPLITTER_NEW(source, clone)                        \
+    BIDE__KEEP(BIDE_SPLITTER(BIDE__VALUE(source)),               \
+               bide_detail_splitter_new(BIDE__AS_FUTURE(source), \
+                                        BIDE__LAYOUT(BIDE__VALUE(source)), clone))
 
 BIDE__MUST_USE void *bide_detail_splitter_new(struct bide_future *source, size_t size, size_t align,
                                               bide_error *(*clone)(void *value, void *out));

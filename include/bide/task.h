@@ -23,9 +23,10 @@ BIDE__BEGIN_DECLS
 /* Starts `future` on `executor`, from any thread, and yields its task. If the task cannot start,
  * the future is dropped and the handle gives BIDE_ERR_SHUTDOWN, BIDE_ERR_NO_MEMORY or, for a NULL
  * executor, BIDE_ERR_INVALID. */
-#define bide_spawn(executor, future)                                                        \
-    ((BIDE_TASK(BIDE__VALUE(future)))bide_detail_spawn((executor), BIDE__AS_FUTURE(future), \
-                                                       BIDE__LAYOUT(BIDE__VALUE(future))))
+#define bide_spawn(executor, future)    \
+    BIDE__KEEP(                         \
+        BIDE_TASK(BIDE__VALUE(future)), \
+        bide_detail_spawn((executor), BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future))))
 
 /* Starts `future` with no handle. Its value is discarded; its error goes to the executor's hook. */
 #define bide_spawn_detached(executor, future) \

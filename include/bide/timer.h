@@ -26,12 +26,14 @@ bool bide_sleep_is_elapsed(BIDE_FUTURE(bide_unit) sleep);
 
 /* The result of `future`, or BIDE_ERR_ELAPSED once `duration` has passed, counted from this call.
  * `future` is polled first, so a value beats the timer. It is dropped before the error is seen. */
-#define bide_timeout(duration, future) \
-    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_timeout((duration), BIDE__AS_FUTURE(future)))
+#define bide_timeout(duration, future)           \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(future)), \
+               bide_detail_timeout((duration), BIDE__AS_FUTURE(future)))
 
 /* The same with a fixed deadline. */
-#define bide_deadline(deadline, future) \
-    ((BIDE_FUTURE(BIDE__VALUE(future)))bide_detail_deadline((deadline), BIDE__AS_FUTURE(future)))
+#define bide_deadline(deadline, future)          \
+    BIDE__KEEP(BIDE_FUTURE(BIDE__VALUE(future)), \
+               bide_detail_deadline((deadline), BIDE__AS_FUTURE(future)))
 
 /* A series of evenly spaced instants. It is a plain value: keep it in your frame, and drop nothing.
  */

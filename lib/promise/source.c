@@ -35,7 +35,7 @@ static BIDE__ALWAYS_INLINE void take_source_result(bide__chain *chain, bide__cel
             chain->outcome = BIDE__PANICKED;
         return;
     }
-    /* Before gcc 14, a step that returns a future of another type is only warned of. */
+    /* A step can return a future of another type through a cast or a `void *`. */
     if (BIDE__UNLIKELY(source->size != chain->result.bide__size))
         refuse_size(chain, source);
     bide__copy_value(chain->result.bide__place, bide__cell_value(source), source->size);

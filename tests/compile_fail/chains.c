@@ -20,12 +20,28 @@ BIDE_CLONER(same_text, char *, text)
 
 BIDE_ON_VALUE(long, widen, int, v)
 {
+#ifdef WRONG_FUTURE_FROM_A_PLAIN_STEP
+    /* error: incompatible-pointer-types */
+    return bide_ready(long, v);
+#endif
     *out = v;
     return NULL;
 }
 
 BIDE_ON_VALUE_ASYNC(int, narrow_later, long, v)
 {
+#ifdef WRONG_FUTURE_OF_A_STEP
+    /* error: incompatible-pointer-types */
+    return bide_ready(unsigned, (unsigned)v);
+#endif
+#ifdef WRONG_VALUE_FOR_A_FUTURE
+    /* error: int-conversion */
+    return v;
+#endif
+#ifdef WRONG_ERROR_FOR_A_FUTURE
+    /* error: incompatible-pointer-types */
+    return bide_error_from_errno(1, "narrow");
+#endif
     return bide_ready(int, (int)v);
 }
 

@@ -12,7 +12,6 @@
 /* The warnings that reveal a lost local or a wrong result are errors inside a coroutine. They are
  * raised before the function starts, since clang reads their state there. */
 // clang-format off
-#define BIDE__PRAGMA(text) _Pragma(#text)
 #if defined(__clang__)
 #define BIDE__LOST_LOCALS BIDE__PRAGMA(GCC diagnostic error "-Wconditional-uninitialized") \
                           BIDE__PRAGMA(GCC diagnostic error "-Wsometimes-uninitialized")   \

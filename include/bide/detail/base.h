@@ -54,6 +54,19 @@
 #endif
 // clang-format on
 
+#define BIDE__PRAGMA(text) _Pragma(#text)
+
+/* Makes a `return` of the wrong type an error, as it is from gcc 14 on. A body that follows its
+ * macro has no end at which to undo that, so it holds for the rest of the file. */
+// clang-format off
+#if defined(__GNUC__) && !defined(__cplusplus)
+#define BIDE__CHECK_RETURNS BIDE__PRAGMA(GCC diagnostic error "-Wint-conversion") \
+                            BIDE__PRAGMA(GCC diagnostic error "-Wincompatible-pointer-types")
+#else
+#define BIDE__CHECK_RETURNS
+#endif
+// clang-format on
+
 /* The two arguments by which a function learns the shape of a value. */
 #define BIDE__LAYOUT(T) sizeof(T), BIDE__ALIGNOF(T)
 

@@ -85,15 +85,16 @@ BIDE__END_DECLS
     __typeof__(*BIDE__FLOW((BIDE__VALUE(handle) *)0, KIND, name))
 
 #define BIDE__THEN_STEP(task, T, ...) \
-    ((BIDE_TASK(T))bide_detail_then(BIDE__AS_TASK(task), &(bide__step_spec)__VA_ARGS__))
+    BIDE__KEEP(BIDE_TASK(T), bide_detail_then(BIDE__AS_TASK(task), &(bide__step_spec)__VA_ARGS__))
 #define BIDE__THEN(task, KIND, name, ...) \
     BIDE__THEN_STEP(task, BIDE__GIVES(task, KIND, name), BIDE__SPEC(name, __VA_ARGS__))
 #define BIDE__ENSURE(task, ...) \
     BIDE__THEN_STEP(task, BIDE__VALUE(task), BIDE__ENSURE_SPEC(__VA_ARGS__))
 
-#define BIDE__DEFER_STEP(future, T, ...)                                                           \
-    ((BIDE_FUTURE(T))bide_detail_defer(BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), \
-                                       &(bide__step_spec)__VA_ARGS__))
+#define BIDE__DEFER_STEP(future, T, ...)                                                     \
+    BIDE__KEEP(BIDE_FUTURE(T),                                                               \
+               bide_detail_defer(BIDE__AS_FUTURE(future), BIDE__LAYOUT(BIDE__VALUE(future)), \
+                                 &(bide__step_spec)__VA_ARGS__))
 #define BIDE__DEFER(future, KIND, name, ...) \
     BIDE__DEFER_STEP(future, BIDE__GIVES(future, KIND, name), BIDE__SPEC(name, __VA_ARGS__))
 
@@ -159,13 +160,14 @@ BIDE__END_DECLS
 #define BIDE__CHAIN_TYPE(bound, T)                                                \
     __typeof__(_Generic((char (*)[1 + (bound)])0, char (*)[1]: (BIDE_FUTURE(T))0, \
                                                   default: (BIDE_TASK(T))0))
-#define BIDE__CHAIN(handle, ...)                                                        \
-    ((BIDE__CHAIN_TYPE(BIDE__FOLD(BIDE__BOUND_OF, BIDE__IS_TASK(handle), __VA_ARGS__),  \
-        __typeof__(*BIDE__FOLD(BIDE__FLOW_OF, (BIDE__VALUE(handle) *)0, __VA_ARGS__)))) \
-     bide_detail_chain(BIDE__AS_FUTURE(handle), BIDE__LAYOUT(BIDE__VALUE(handle)),      \
-                       BIDE__IS_TASK(handle),                                           \
-                       (bide__step_spec[]){BIDE__MAP(BIDE__SPEC_OF, __VA_ARGS__)},      \
-                       BIDE__COUNT(__VA_ARGS__)))
+#define BIDE__CHAIN(handle, ...)                                                            \
+    BIDE__KEEP(                                                                             \
+        BIDE__CHAIN_TYPE(BIDE__FOLD(BIDE__BOUND_OF, BIDE__IS_TASK(handle), __VA_ARGS__),    \
+            __typeof__(*BIDE__FOLD(BIDE__FLOW_OF, (BIDE__VALUE(handle) *)0, __VA_ARGS__))), \
+        bide_detail_chain(BIDE__AS_FUTURE(handle), BIDE__LAYOUT(BIDE__VALUE(handle)),       \
+                          BIDE__IS_TASK(handle),                                            \
+                          (bide__step_spec[]){BIDE__MAP(BIDE__SPEC_OF, __VA_ARGS__)},       \
+                          BIDE__COUNT(__VA_ARGS__)))
 
 /* `m(m(first, a), b)` and so on, for 1 to 16 arguments after `first`. */
 #define BIDE__FOLD(m, first, ...) \

@@ -7,6 +7,7 @@
 #define BIDE_DETAIL_HANDLE_H
 
 #include <bide/detail/base.h>
+#include <bide/detail/traps.h>
 
 BIDE__BEGIN_DECLS
 
@@ -52,6 +53,12 @@ using bide__handle = T (*(*)[BIDE__NO_KIND + kind])(Tag *);
                    "the destination does not have the type of the result"), \
      (void *)(out))
 #endif
+
+/* For BIDE__KEEP. The name shows in the warning. */
+BIDE__MUST_USE static inline void *bide_detail_await_spawn_or_drop_this(void *handle)
+{
+    return handle;
+}
 
 static inline void *bide_detail_move(void *variable)
 {

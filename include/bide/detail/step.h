@@ -35,6 +35,7 @@ typedef struct bide__step_type {
                    "the destructor is for another type")
 
 #define BIDE__STEP_TYPES(KIND, Out, name, In, async)                                           \
+    BIDE__CHECK_RETURNS                                                                        \
     _Static_assert(!BIDE__SAME_TYPE(Out, void), "use bide_unit, not void");                    \
     _Static_assert(!BIDE__SAME_TYPE(In, void), "use bide_unit, not void");                     \
     _Static_assert(sizeof(Out) <= BIDE_MAX_VALUE_SIZE, "a value must be smaller than 64 MiB"); \
