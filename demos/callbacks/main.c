@@ -98,6 +98,10 @@ int main(int argc, char **argv)
 {
     /* One is cached, one takes a moment, one is unknown and one takes too long. */
     static char *examples[] = {"apple", "pear", "quince", "durian", NULL};
+    if (argc > 1 && argv[1][0] == '-') {
+        (void)fputs("usage: bide_callbacks [FRUIT...]\n", stderr);
+        return 2;
+    }
     bide_executor *loop = bide_loop_new(NULL);
     bide_error *error = loop ? NULL : bide_error_from_errno(errno, "make a loop");
     for (char **fruit = argc > 1 ? argv + 1 : examples; *fruit && !error; fruit++)

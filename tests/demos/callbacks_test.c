@@ -14,3 +14,8 @@ TEST(it_reports_each_answer_and_cancels_the_query_that_takes_too_long)
     expect_exit(loop, &running, 0);
     bide_executor_drop(loop);
 }
+
+TEST(an_option_is_no_fruit)
+{
+    expect_refusal("bide_callbacks", "--help", NULL, "usage", 2);
+}
