@@ -42,7 +42,8 @@ typedef struct bide_loop_options {
 
 /* Makes a single-threaded executor with its own timers and I/O. It starts no thread and installs no
  * signal handler: its tasks run while its owner is in bide_block_on, bide_task_join or
- * bide_task_wait. The owner is the thread that made it, or that last called bide_block_on on it. */
+ * bide_task_wait. The owner is the thread that made it, or that last called bide_block_on or
+ * bide_loop_tick on it. */
 bide_executor *bide_loop_new(const bide_loop_options *options);
 
 /* A pool has at most this many workers; asking for more fails with EINVAL. */
