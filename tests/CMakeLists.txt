@@ -1,7 +1,10 @@
 # Each tests/FOLDER/TOPIC_test.c becomes bin/FOLDER_TOPIC_test, which ctest knows as FOLDER/TOPIC
 # with the label FOLDER. A folder that has a CMakeLists.txt adds its own tests instead.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(check REQUIRED IMPORTED_TARGET check>=0.13)
+pkg_check_modules(check IMPORTED_TARGET check>=0.13)
+if(NOT check_FOUND)
+    message(FATAL_ERROR "The tests need Check 0.13 or later; see tests/packages.txt")
+endif()
 find_program(VALGRIND valgrind)
 option(BIDE_VALGRIND "Run the race suites under helgrind, and offer memcheck" ON)
 

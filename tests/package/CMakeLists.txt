@@ -1,6 +1,6 @@
 # The ways in which a project can get bide. Each is a function of the script `check`.
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/check)
-foreach(way installed headers_gcc headers_clang)
+foreach(way installed headers_gcc headers_clang adapters)
     bide_add_test(package/${way} ${script} ${way} ${PROJECT_BINARY_DIR})
 endforeach()
 
