@@ -46,7 +46,11 @@ bool be_patient(bide_instant start)
 {
     /* Not sched_yield, which on a busy machine gives a whole time slice away. */
     nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
-    return bide_instant_since(bide_now(), start).ns < patience.ns;
+
+    /* The time may have passed while this thread was held up, so it gets some turns beyond it. */
+    static _Thread_local int turns_overdue;
+    turns_overdue = bide_instant_since(bide_now(), start).ns < patience.ns ? 0 : turns_overdue + 1;
+    return turns_overdue < 100;
 }
 
 void ledger_close(void)
