@@ -2,6 +2,8 @@
 #ifndef BIDE_SYS_CLOCK_H
 #define BIDE_SYS_CLOCK_H
 
+#include "sys/platform.h"
+
 #include <limits.h>
 #include <stdint.h>
 #include <time.h>
@@ -11,11 +13,26 @@
 /* As a deadline: do not wait at all. */
 #define BIDE__AT_ONCE INT64_MIN
 
-static inline int64_t bide__real_now(void)
+static inline int64_t bide__read_clock(clockid_t which)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(which, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static inline int64_t bide__real_now(void)
+{
+    return bide__read_clock(CLOCK_MONOTONIC);
+}
+
+/* The same clock as of the kernel's latest tick, a few milliseconds ago. It is cheaper to read. */
+static inline int64_t bide__coarse_now(void)
+{
+#if BIDE__LINUX
+    return bide__read_clock(CLOCK_MONOTONIC_COARSE);
+#else
+    return bide__real_now();
+#endif
 }
 
 /* A deadline as poll(2) takes it. Rounded up, or its last fraction would be spent spinning. */

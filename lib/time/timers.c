@@ -11,9 +11,9 @@
 enum {
     /* How many wakers are collected under the lock before they are woken outside it. */
     BATCH = 32,
-    /* Reading the clock costs more than arming. A deadline this far past the latest fire is armed
-     * unread: in the rare case that it has passed, the driver's next turn fires it. */
-    FAR_NS = 500 * 1000 * 1000
+    /* Reading the exact clock costs more than arming. A deadline this far past the coarse one has
+     * not come. The latest fire would be no guide: it may be any time ago. */
+    FAR_NS = 100 * 1000 * 1000
 };
 
 /* The atomics are written under the lock and read anywhere. All accesses are relaxed: they publish
@@ -162,13 +162,12 @@ static bide_status arm(bide__timer *timer, bide__driver *driver, bide_context *c
     return BIDE_PENDING;
 }
 
-static bool is_due(const bide__timer *timer, bide__timers *timers)
+static bool is_due(const bide__timer *timer, const bide__driver *driver)
 {
     int64_t deadline = timer->entry.deadline;
-    int64_t now = known_now(timers);
-    if (deadline <= now)
+    if (deadline <= known_now(driver->timers))
         return true;
-    if (!timer->driver && deadline - now > FAR_NS)
+    if (!driver->virtual_time && deadline - bide__coarse_now() > FAR_NS)
         return false;
     return deadline <= bide_now().ns;
 }
@@ -185,7 +184,7 @@ static bool will_wake(bide__timer *timer, bide_waker waker)
 bide_status bide__timer_poll(bide__timer *timer, bide_context *cx, bide_error **error)
 {
     bide__driver *driver = bide__here.driver;
-    if (BIDE__UNLIKELY(!driver) || is_due(timer, driver->timers)) {
+    if (BIDE__UNLIKELY(!driver) || is_due(timer, driver)) {
         *error = driver ? NULL : bide__no_reactor();
         bide__timer_cancel(timer);
         return BIDE_READY;

@@ -64,6 +64,43 @@ TEST_EACH(a_loop_of_zero_sleeps_hides_no_deadline_and_starves_no_sibling, ON_BOT
     bide_executor_drop(executor);
 }
 
+struct drain {
+    bide_interval interval;
+    size_t winner;
+};
+
+/* Serves a source that never runs dry, until the first tick. So no timer is armed between polls. */
+ASYNC(bide_unit, drain)
+{
+    ASYNC_BEGIN;
+    self->interval = bide_interval_every(BIDE_MS(600));
+    do
+        AWAIT_INTO(self->winner,
+                   bide_select(bide_interval_tick(&self->interval), bide_ready(int, 1)));
+    while (self->winner != 0);
+    ASYNC_END;
+}
+
+TEST_EACH(a_distant_tick_comes_although_it_loses_every_select_until_then, ON_BOTH)
+{
+    bide_executor *executor = _i ? pool_of(1) : bide_loop_new(NULL);
+    ASSERT_OK(bide_block_on(executor, ASYNC_CALL(drain), NULL));
+    bide_executor_drop(executor);
+}
+
+TEST(a_zero_sleep_is_ready_at_once_after_a_long_rest)
+{
+    bide_executor *executors[ON_BOTH] = {loop_or_pool(0), loop_or_pool(1)};
+    nanosleep(&(struct timespec){.tv_nsec = 600000000}, NULL);
+    for (int i = 0; i < ON_BOTH; i++) {
+        size_t winner = 1;
+        ASSERT_OK(bide_block_on(executors[i],
+                                bide_select(bide_sleep(BIDE_NS(0)), bide_ready(int, 1)), &winner));
+        ck_assert_uint_eq(winner, 0);
+        bide_executor_drop(executors[i]);
+    }
+}
+
 BIDE_FACTORY(int, refuse)
 {
     return bide_failed(int, test_error(1));

@@ -56,16 +56,12 @@ TEST(a_poll_sees_a_deadline_that_the_driver_has_not_fired_yet)
     rig_close(&r);
 }
 
-TEST(a_passed_deadline_that_was_armed_unread_fires_in_the_next_turn)
+TEST(a_passed_deadline_is_seen_however_long_ago_the_driver_fired)
 {
     rig r;
     rig_open(&r);
-    wake_counter counter = {0};
     bide__virtual_clock_advance(bide_instant_add(r.start, BIDE_SEC(60)).ns);
-    BIDE_FUTURE(bide_unit) sleep = armed(BIDE_SEC(-1), &counter);
-    rig_advance(&r, BIDE_NS(0));
-    ck_assert_int_eq(counter.wakes, 1);
-    ASSERT_OK(FINISH(sleep, NULL));
+    ASSERT_OK(FINISH(bide_sleep(BIDE_SEC(-1)), NULL));
     rig_close(&r);
 }
 
