@@ -9,6 +9,7 @@ struct drive {
     bide__cell *cell;
     int64_t limit; /* on the loop's clock */
     bide__stall stall;
+    bool has_run; /* so another run follows a job that panicked */
 };
 
 static void unpark_by_waker(void *data)
@@ -64,11 +65,24 @@ static int64_t rest_loop(struct drive *drive)
     return now;
 }
 
+/* After each job. Returns false once the limit has passed. */
+static inline bool pace_loop(struct drive *drive, bide__loop *loop)
+{
+    bide__turn turn = bide__pacer_step(&loop->pacer);
+    if (BIDE__LIKELY(turn == BIDE__NO_TURN))
+        return true;
+    bide__driver_turn(&loop->driver, turn);
+    return drive->limit == BIDE__NEVER || bide_now().ns <= drive->limit;
+}
+
 /* Always inlined, so that a loop without a seed does not ask for one before each job. */
 static BIDE__ALWAYS_INLINE void run_until_done(struct drive *drive, bool shuffles)
 {
     bide__loop *loop = drive->loop;
     bide__cell *cell = drive->cell;
+    if (drive->has_run && !pace_loop(drive, loop))
+        return;
+    drive->has_run = true;
     while (!bide__cell_is_finished(cell) && !bide__executor_is_closed(&loop->base)) {
         bide_job *job = shuffles ? bide__loop_next_shuffled(loop) : bide__loop_next(loop);
         if (BIDE__UNLIKELY(!job)) {
@@ -79,12 +93,8 @@ static BIDE__ALWAYS_INLINE void run_until_done(struct drive *drive, bool shuffle
         }
         if (bide__job_run(job))
             bide__queue_push(&loop->ready, job);
-        bide__turn turn = bide__pacer_step(&loop->pacer);
-        if (BIDE__UNLIKELY(turn != BIDE__NO_TURN)) {
-            bide__driver_turn(&loop->driver, turn);
-            if (drive->limit != BIDE__NEVER && bide_now().ns > drive->limit)
-                return;
-        }
+        if (!pace_loop(drive, loop))
+            return;
     }
 }
 

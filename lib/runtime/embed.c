@@ -61,20 +61,34 @@ static void take_in_events(bide__loop *loop)
     bide__pacer_rest(&loop->pacer, now);
 }
 
-/* The host gets its turn when the loop's own I/O would. */
+/* After each job. Returns false when the loop's own I/O would get its turn: the host gets it. */
+static inline bool pace_tick(bide__loop *loop)
+{
+    bide__turn turn = bide__pacer_step(&loop->pacer);
+    if (turn == BIDE__TIMERS_TURN)
+        bide__driver_turn(&loop->driver, turn);
+    return turn != BIDE__FULL_TURN;
+}
+
+struct tick_run {
+    bide__loop *loop;
+    bool has_run; /* so another run follows a job that panicked */
+};
+
 static void run_jobs(void *argument)
 {
-    bide__loop *loop = argument;
+    struct tick_run *run = argument;
+    bide__loop *loop = run->loop;
+    if (run->has_run && !pace_tick(loop))
+        return;
+    run->has_run = true;
     while (!bide__executor_is_closed(&loop->base)) {
         bide_job *job = loop->seed ? bide__loop_next_shuffled(loop) : bide__loop_next(loop);
         if (!job)
             return;
         job->bide__vtable->run(job);
-        bide__turn turn = bide__pacer_step(&loop->pacer);
-        if (turn == BIDE__FULL_TURN)
+        if (!pace_tick(loop))
             return;
-        if (turn == BIDE__TIMERS_TURN)
-            bide__driver_turn(&loop->driver, turn);
     }
 }
 
@@ -95,7 +109,7 @@ bide_error *bide_loop_tick(bide_executor *loop)
     bide__scope outer;
     bide__loop_enter(self, &outer);
     take_in_events(self);
-    bide__executor_run(run_jobs, self);
+    bide__executor_run(run_jobs, &(struct tick_run){.loop = self});
     bide__executor_leave();
     bide__loop_unclaim(self);
     bool dropped = bide__executor_is_closed(loop);

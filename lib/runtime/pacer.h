@@ -18,7 +18,7 @@ typedef struct bide__pacer {
 
 bide__turn bide__pacer_look(bide__pacer *pacer);
 
-/* To be asked after each job. */
+/* To be asked after each job, also one that has panicked. */
 static inline bide__turn bide__pacer_step(bide__pacer *pacer)
 {
     if (BIDE__UNLIKELY(--pacer->countdown <= 0 || bide__here.budget == 0))

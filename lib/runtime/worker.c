@@ -151,10 +151,20 @@ static __attribute__((__noinline__)) bide_job *wait_for_job(bide__worker *worker
     return NULL;
 }
 
+/* After each job. */
+static inline void pace_worker(bide__worker *worker)
+{
+    bide__turn turn = bide__pacer_step(&worker->pacer);
+    if (BIDE__UNLIKELY(turn != BIDE__NO_TURN))
+        bide__worker_turn(worker, turn);
+}
+
 static void run_worker(void *argument)
 {
     bide__worker *worker = argument;
     bide__pool *pool = worker->pool;
+    if (worker->running) /* it has panicked */
+        pace_worker(worker);
     while (!bide__executor_is_closed(&pool->base)) {
         bide_job *job = BIDE__UNLIKELY(worker->until_shared-- == 0) ? take_shared(worker) : NULL;
         if (!job && !(job = bide__ring_pop(&worker->ring)) && !(job = take_shared(worker)) &&
@@ -167,9 +177,7 @@ static void run_worker(void *argument)
         worker->running = job;
         if (bide__job_run(job))
             requeue_job(worker, job);
-        bide__turn turn = bide__pacer_step(&worker->pacer);
-        if (BIDE__UNLIKELY(turn != BIDE__NO_TURN))
-            bide__worker_turn(worker, turn);
+        pace_worker(worker);
     }
 }
 

@@ -96,3 +96,51 @@ TEST(a_panic_does_not_jump_out_of_another_executor)
     ASSERT_PANICS("lost 42",
                   bide_error_drop(bide_block_on(isolating(0), probe_future(&subject), NULL)));
 }
+
+struct phoenix {
+    char unused;
+};
+
+ASYNC(bide_unit, phoenix)
+{
+    ASYNC_BEGIN;
+    bide_panic("again");
+    ASYNC_FINALLY;
+    if (bide_error_is(ASYNC_ERROR, BIDE_ERR_PANICKED))
+        bide_spawn_detached(bide_current_executor(), ASYNC_CALL(phoenix));
+    ASYNC_END;
+}
+
+struct nap_beside_panics {
+    char unused;
+};
+
+ASYNC(bide_unit, nap_beside_panics)
+{
+    ASYNC_BEGIN;
+    bide_spawn_detached(bide_current_executor(), ASYNC_CALL(phoenix));
+    AWAIT(bide_sleep(BIDE_MS(20)));
+    ASYNC_YIELD; /* so that it panics even if the sleep was over before its poll */
+    ASYNC_END;
+}
+
+TEST_EACH(timers_go_on_while_every_poll_panics, ON_BOTH)
+{
+    bide_executor *executor = isolating(_i);
+    capture_stderr();
+    bide_error *error = bide_block_on(executor, ASYNC_CALL(nap_beside_panics), NULL);
+    bide_executor_drop(executor);
+    ASSERT_CONTAINS(captured_stderr(), "again");
+    ASSERT_OK(error);
+}
+
+TEST(a_tick_returns_while_every_poll_panics)
+{
+    bide_executor *loop = isolating(0);
+    capture_stderr();
+    bide_spawn_detached(loop, ASYNC_CALL(phoenix));
+    bide_error *error = bide_loop_tick(loop);
+    bide_executor_drop(loop);
+    ASSERT_CONTAINS(captured_stderr(), "again");
+    ASSERT_OK(error);
+}
