@@ -104,6 +104,18 @@ bool bide_detail_frame_await(bide__frame *parent, bide_context *cx, void *place,
     return true;
 }
 
+/* A frame passes through its caller's C stack, so a few large ones fill that before any level is
+ * deep enough to be checked. */
+bool bide_detail_frame_await_large(bide__frame *parent, bide_context *cx, void *place, size_t size)
+{
+    bide_error *error = bide__check_poll(parent->child);
+    if (!error)
+        return bide_detail_frame_await(parent, cx, place, size);
+    bide__drop(bide_move(parent->child));
+    parent->error = error;
+    return true;
+}
+
 static inline bool poll_awaited(bide__frame *frame, const bide_future *child, bide_context *cx,
                                 void *place, size_t size)
 {

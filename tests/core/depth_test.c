@@ -37,6 +37,28 @@ TEST(large_frames_fail_before_the_stack_runs_out)
     ASSERT_ERROR_SAYS(FINISH(ASYNC_CALL(heavy), NULL), BIDE_ERR_TOO_DEEP, "C stack");
 }
 
+struct huge {
+    char ballast[1100 << 10];
+};
+
+ASYNC(bide_unit, huge)
+{
+    ASYNC_BEGIN;
+    AWAIT(ASYNC_CALL(huge, .ballast = {self->ballast[0]}));
+    ASYNC_END;
+}
+
+/* Apart, so that this frame has left the stack before the poll. */
+static __attribute__((noinline)) BIDE_FUTURE(bide_unit) huge_future(void)
+{
+    return ASYNC_CALL(huge);
+}
+
+TEST(frames_of_which_eight_would_fill_the_stack_fail_too)
+{
+    ASSERT_ERROR_SAYS(FINISH(huge_future(), NULL), BIDE_ERR_TOO_DEEP, "C stack");
+}
+
 struct wrap {
     BIDE_FUTURE(bide_unit) inner;
     size_t *cleanups;
