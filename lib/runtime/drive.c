@@ -71,7 +71,7 @@ static inline bool pace_loop(struct drive *drive, bide__loop *loop)
     bide__turn turn = bide__pacer_step(&loop->pacer);
     if (BIDE__LIKELY(turn == BIDE__NO_TURN))
         return true;
-    bide__driver_turn(&loop->driver, turn);
+    bide__driver_turn(&loop->driver, &loop->pacer, turn);
     return drive->limit == BIDE__NEVER || bide_now().ns <= drive->limit;
 }
 

@@ -17,11 +17,13 @@ bool bide__driver_open(bide__driver *driver, bide_executor *owner)
     return driver->reactor != NULL;
 }
 
-void bide__driver_turn(bide__driver *driver, bide__turn turn)
+void bide__driver_turn(bide__driver *driver, bide__pacer *pacer, bide__turn turn)
 {
     if (turn == BIDE__FULL_TURN && bide__reactor_has_sources(driver->reactor)) {
         bide__reactor_wait(driver->reactor, BIDE__AT_ONCE);
         bide__reactor_dispatch(driver->reactor);
+        /* Counted as a job's time, a slow look would be due again after every single job. */
+        bide__pacer_rest(pacer, bide__real_now());
     }
     if (bide__timers_count(driver->timers) > 0)
         bide__timers_fire(driver->timers, bide_now().ns);

@@ -18,7 +18,7 @@ static inline bool bide__driver_wants_turn(bide__driver *driver, bide__turn turn
 }
 
 /* Serves what is due without waiting. One thread at a time, in the owner's scope. */
-void bide__driver_turn(bide__driver *driver, bide__turn turn);
+void bide__driver_turn(bide__driver *driver, bide__pacer *pacer, bide__turn turn);
 
 /* Fails whatever still waits, and closes the descriptors. */
 void bide__driver_close(bide__driver *driver);

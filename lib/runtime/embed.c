@@ -66,7 +66,7 @@ static inline bool pace_tick(bide__loop *loop)
 {
     bide__turn turn = bide__pacer_step(&loop->pacer);
     if (turn == BIDE__TIMERS_TURN)
-        bide__driver_turn(&loop->driver, turn);
+        bide__driver_turn(&loop->driver, &loop->pacer, turn);
     return turn != BIDE__FULL_TURN;
 }
 

@@ -136,7 +136,7 @@ void bide__worker_turn(bide__worker *worker, bide__turn turn)
     if (taken)
         return;
 
-    bide__driver_turn(&pool->driver, turn);
+    bide__driver_turn(&pool->driver, &worker->pacer, turn);
     pthread_mutex_lock(&pool->lock);
     pool->driver_taken = false;
     bide__pool_call_help_locked(pool);

@@ -1,6 +1,9 @@
 /* That no task, timer or descriptor starves on a single thread. */
 #include "support/tasks.h"
 
+#include <time.h>
+#include <unistd.h>
+
 static bide_executor *one_thread(int round)
 {
     return round ? pool_of(1) : bide_loop_new(NULL);
@@ -129,4 +132,75 @@ TEST(work_from_outside_gets_in_while_more_tasks_yield_than_a_ring_holds)
     for (size_t i = 0; i < scaled(40); i++)
         ASSERT_OK(bide_block_on(pool, bide_ready(int, 1), NULL));
     bide_executor_drop(pool);
+}
+
+/* A waker that makes each look at the I/O slow, as ten thousand descriptors do to poll(2). */
+struct slow_io {
+    bide_stream *reader, *writer;
+    BIDE_FUTURE(size_t) read;
+    char byte;
+    int looks, yields;
+};
+
+static void *same_data(void *data)
+{
+    return data;
+}
+
+static void keep_data(void *data)
+{
+    (void)data;
+}
+
+static void take_long(void *data)
+{
+    ((struct slow_io *)data)->looks++;
+    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+}
+
+/* Leaves a read waiting under that waker, with its byte on the way. */
+static void arm_slow_io(struct slow_io *io)
+{
+    static const bide_waker_vtable vtable = {same_data, take_long, take_long, keep_data};
+    bide_context cx = {{io, &vtable}};
+    for (bide_status status = BIDE_READY; status == BIDE_READY;) {
+        bide_result result = bide_result_discard();
+        bide_future_drop(io->read);
+        io->read = bide_read(io->reader, &io->byte, 1);
+        status = bide_poll(io->read, &cx, &result);
+        bide_result_drop(&result);
+    }
+    ck_assert_int_eq(write(bide_stream_fd(io->writer), "x", 1), 1);
+}
+
+struct outrun {
+    struct slow_io *io;
+    int armed;
+};
+
+ASYNC(bide_unit, outrun)
+{
+    ASYNC_BEGIN;
+    for (; self->io->looks < 20; self->io->yields++) {
+        if (self->armed == self->io->looks) {
+            arm_slow_io(self->io);
+            self->armed++;
+        }
+        ASYNC_YIELD;
+    }
+    ASYNC_FINALLY;
+    bide_future_drop(self->io->read);
+    ASYNC_END;
+}
+
+TEST_EACH(a_slow_look_at_the_io_is_not_repeated_after_every_poll, ON_BOTH)
+{
+    bide_executor *executor = one_thread(_i);
+    struct slow_io io = {0};
+    ASSERT_OK(bide_pipe(&io.reader, &io.writer));
+    ASSERT_OK(bide_block_on(executor, ASYNC_CALL(outrun, .io = &io), NULL));
+    ck_assert_int_gt(io.yields, 2 * io.looks);
+    bide_stream_drop(io.reader);
+    bide_stream_drop(io.writer);
+    bide_executor_drop(executor);
 }
