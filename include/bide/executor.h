@@ -75,7 +75,8 @@ bide_executor *bide_current_executor(void);
  * comes later through a chain or a cleanup. Handles, wakers and streams that outlive it stay safe.
  *
  * Called from inside the executor, or while another thread drives the loop, it returns at once, and
- * the thread that runs the executor shuts it down after the current poll. */
+ * the thread that runs the executor shuts it down after the current poll. So does the last drop
+ * among pools whose tasks drop each other. */
 void bide_executor_drop(bide_executor *executor);
 
 /* Replaces the hook for errors that nobody receives, such as that of a detached task; NULL restores

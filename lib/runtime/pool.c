@@ -42,13 +42,38 @@ void bide__pool_finish(bide__pool *pool, bide__worker *self)
     bide__executor_end(&pool->base);
 }
 
+/* The worker of any pool that the calling thread is, or NULL. */
+static bide__worker *calling_worker(void)
+{
+    for (const bide__scope *scope = &bide__here; scope; scope = scope->outer)
+        if (scope->worker && scope->executor->ops->submit == bide__pool_submit)
+            return scope->worker;
+    return NULL;
+}
+
+/* Returns the worker of `pool` that `self` could never join: itself, or one that waits for it in
+ * the drops of other pools. If there is none, notes that `self` joins the pool. */
+static bide__worker *find_reaper(bide__pool *pool, bide__worker *self)
+{
+    static pthread_mutex_t joiners_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&joiners_lock);
+    bide__worker *waiter = self;
+    while (waiter && waiter->pool != pool)
+        waiter = waiter->pool->joiner;
+    if (!waiter)
+        pool->joiner = self;
+    pthread_mutex_unlock(&joiners_lock);
+    return waiter;
+}
+
 static void shut_down_pool(bide_executor *executor)
 {
     bide__pool *pool = (bide__pool *)executor;
     bide__pool_wake_all(pool);
-    const bide__scope *scope = bide__executor_scope(executor);
-    if (scope && scope->worker) {
-        ((bide__worker *)scope->worker)->reaps = true;
+    bide__worker *self = calling_worker();
+    bide__worker *reaper = self ? find_reaper(pool, self) : NULL;
+    if (reaper) {
+        reaper->reaps = true; /* another worker reads this only after the joins that it waits in */
         bide__executor_retain(executor);
     } else {
         bide__pool_finish(pool, NULL);

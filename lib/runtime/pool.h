@@ -17,7 +17,7 @@ typedef struct bide__worker {
     const bide_job *running; /* only compared: it may be gone */
     bide__pacer pacer;
     unsigned until_shared; /* jobs until the shared queue has its turn */
-    bool reaps; /* the pool was dropped on this thread, which shuts it down as it exits */
+    bool reaps; /* the pool's drop could not join this thread, which shuts it down as it exits */
     pthread_t thread;
 } bide__worker;
 
@@ -27,6 +27,7 @@ typedef struct bide__pool {
     bide__worker *workers; /* base.threads of them */
     size_t started;
     size_t max_spinners;
+    bide__worker *joiner; /* the worker of another pool that waits in this one's drop, or NULL */
 
     _Alignas(BIDE__CACHE_LINE) atomic_size_t searching; /* workers that look for a job */
     atomic_size_t idle;                                 /* changed under the lock */

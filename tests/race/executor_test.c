@@ -155,3 +155,41 @@ TEST(the_drop_of_a_custom_executor_races_its_threads)
         bide_task_detach(task);
     }
 }
+
+struct ring_member {
+    bide_executor *next;
+    atomic_int *arrived;
+    int size;
+};
+
+static void drop_next_pool(probe *self, bide_context *cx)
+{
+    (void)cx;
+    struct ring_member *member = self->ctx;
+    atomic_fetch_add(member->arrived, 1);
+    wait_for_count(member->arrived, member->size);
+    bide_executor_drop(member->next);
+}
+
+TEST_EACH(pools_that_drop_each_other_in_a_ring_all_shut_down, 2)
+{
+    enum { MOST = 3 };
+    int size = 2 + _i;
+    for (size_t round = 0; round < scaled(100); round++) {
+        bide_executor *pools[MOST];
+        struct ring_member members[MOST];
+        probe droppers[MOST];
+        BIDE_TASK(int) tasks[MOST];
+        atomic_int arrived = 0;
+        for (int i = 0; i < size; i++)
+            pools[i] = pool_of(2);
+        for (int i = 0; i < size; i++) {
+            members[i] = (struct ring_member){pools[(i + 1) % size], &arrived, size};
+            droppers[i] = (probe){.on_poll = drop_next_pool, .ctx = &members[i]};
+            tasks[i] = bide_spawn(pools[i], probe_future(&droppers[i]));
+        }
+        for (int i = 0; i < size; i++)
+            ASSERT_ERROR(bide_task_join(tasks[i], NULL), BIDE_ERR_SHUTDOWN);
+        wait_for_blocks(0);
+    }
+}

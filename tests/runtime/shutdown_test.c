@@ -1,6 +1,8 @@
 /* Dropping a loop or a pool. */
 #include "support/tasks.h"
 
+#include <sched.h>
+
 struct watched {
     BIDE_FUTURE(int) future;
     atomic_int *shutdowns;
@@ -174,4 +176,36 @@ TEST_EACH(a_drop_from_its_own_poll_cleanup_or_callback_is_deferred, 3 * ON_BOTH)
     ASSERT_ERROR(bide_task_join(bystander, NULL), BIDE_ERR_SHUTDOWN);
     wait_for_blocks(0);
     ck_assert_int_eq(dropper.drops, 1);
+}
+
+struct nested_drop {
+    bide_executor *inner;
+    probe inner_task;
+    int drops_seen;
+};
+
+/* A spawn fails once the drop of the outer pool has begun. */
+static void drop_inner_once_closed(probe *self, bide_context *cx)
+{
+    (void)cx;
+    struct nested_drop *nested = self->ctx;
+    for (bool closed = false; !closed; sched_yield()) {
+        BIDE_TASK(int) task = bide_spawn(bide_current_executor(), bide_never(int));
+        closed = bide_task_is_finished(task);
+        bide_future_drop(task);
+    }
+    bide_executor_drop(nested->inner);
+    nested->drops_seen = nested->inner_task.drops;
+}
+
+TEST(a_task_of_a_pool_that_is_being_dropped_still_waits_for_the_drop_of_another)
+{
+    bide_executor *outer = pool_of(1);
+    struct nested_drop nested = {.inner = pool_of(1)};
+    bide_spawn_detached(nested.inner, probe_future(&nested.inner_task));
+    probe dropper = {.on_poll = drop_inner_once_closed, .ctx = &nested};
+    bide_spawn_detached(outer, probe_future(&dropper));
+    wait_for_count(&dropper.polls, 1);
+    bide_executor_drop(outer);
+    ck_assert_int_eq(nested.drops_seen, 1);
 }
