@@ -37,7 +37,8 @@ void bide_current_task_dump(FILE *file);
  * step and its source.
  *
  * Other threads go on meanwhile, so the tasks are not seen at one instant. Errors are left in
- * `file`, for ferror. Panics if an argument is NULL. */
+ * `file`, for ferror. Panics if an argument is NULL, or if code that the dump calls drops the
+ * executor. */
 void bide_executor_dump(bide_executor *executor, FILE *file);
 
 /* What an executor has done and holds. */

@@ -95,7 +95,8 @@ typedef struct bide_job {
 /* The behaviour of an executor of your own. */
 typedef struct bide_executor_vtable {
     /* Accepts the job and returns true, or refuses it. Any thread may call this. An accepted job
-     * must get exactly one bide_job_run or bide_job_discard, on any thread, now or later. */
+     * must get exactly one bide_job_run or bide_job_discard, on any thread, now or later. A wait
+     * for a task fails here as it does inside one, with BIDE_ERR_WOULD_BLOCK. */
     bool (*submit)(bide_job *job, void *ctx);
     /* Optional. Called once by bide_executor_drop, after the last submit. Stop your threads here,
      * and discard the jobs that you still hold. */

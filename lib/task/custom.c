@@ -23,6 +23,11 @@ static _Thread_local struct {
     struct custom *doomed;     /* dropped from inside, with a count; shut down at depth 0 */
 } custom_calls;
 
+bool bide__is_submitting(void)
+{
+    return custom_calls.submitting != NULL;
+}
+
 static void finish_custom(struct custom *self)
 {
     pthread_mutex_lock(&self->lock);

@@ -138,6 +138,8 @@ static void print_guests(struct dump *dump, bide__roster_shard *shard)
 size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE *file)
 {
     struct dump dump = {.file = file, .has_queue = queued != NULL};
+    bide_executor *outer = bide__being_dumped;
+    bide__being_dumped = executor;
     for (const bide__scope *scope = &bide__here; scope; scope = scope->outer)
         if (scope->executor == executor && scope->job)
             print_running(&dump, scope);
@@ -151,5 +153,6 @@ size_t bide__dump_tasks(bide_executor *executor, const bide__queue *queued, FILE
         print_shard(&dump, &executor->roster.shards[i]);
     for (size_t i = 0; i < BIDE__ROSTER_SHARDS; i++)
         print_guests(&dump, &executor->roster.shards[i]);
+    bide__being_dumped = outer;
     return dump.printed;
 }

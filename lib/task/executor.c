@@ -8,6 +8,8 @@
 
 #include <stdio.h>
 
+_Thread_local bide_executor *bide__being_dumped;
+
 void bide__executor_init(bide_executor *executor, const bide__executor_ops *ops,
                          bide__counters *counters, size_t threads)
 {
@@ -89,6 +91,9 @@ void bide_executor_drop(bide_executor *executor)
     /* A cleanup that the shutdown runs may drop the executor again. */
     if (atomic_exchange(&executor->closed, true))
         return;
+    /* The shutdown would wait for the task that the dump holds. */
+    if (executor == bide__being_dumped)
+        bide_panic("an executor was dropped from inside its own dump");
     executor->ops->shut_down(executor);
     bide__executor_release(executor);
 }

@@ -119,6 +119,13 @@ static inline bool bide__executor_is_closed(bide_executor *executor)
     return atomic_load_explicit(&executor->closed, memory_order_relaxed);
 }
 
+/* Whether this thread is in a user's submit function or an inline job. Until that returns, the jobs
+ * that it submits to such executors are postponed. */
+bool bide__is_submitting(void);
+
+/* The executor whose tasks this thread is printing, or NULL. */
+extern BIDE__HIDDEN _Thread_local bide_executor *bide__being_dumped;
+
 /* Marks the end of the shutdown. */
 void bide__executor_end(bide_executor *executor);
 

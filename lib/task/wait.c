@@ -5,8 +5,18 @@
 
 #include <bide/task.h>
 
-BIDE__STATIC_ERROR(inside_task, BIDE_ERR_WOULD_BLOCK,
-                   "a task may not block its thread to wait for another: await it instead");
+/* Why the calling thread may not block, or NULL. */
+static bide_error *refuse_blocking(void)
+{
+    BIDE__STATIC_ERROR(inside_task, BIDE_ERR_WOULD_BLOCK,
+                       "a task may not block its thread to wait for another: await it instead");
+    BIDE__STATIC_ERROR(inside_submit, BIDE_ERR_WOULD_BLOCK,
+                       "an executor's submit function may not wait for a task");
+
+    if (bide__here.executor)
+        return &inside_task;
+    return bide__is_submitting() ? &inside_submit : NULL;
+}
 
 static void open_latch(void *latch)
 {
@@ -54,8 +64,9 @@ bide_error *bide_detail_task_wait(bide_future *task, bide_duration limit)
     bide__cell *cell = (bide__cell *)task;
     if (bide__state_load(&cell->state) & BIDE__CLAIMED)
         return &bide__claimed;
-    if (bide__here.executor)
-        return &inside_task;
+    bide_error *refusal = refuse_blocking();
+    if (refusal)
+        return refusal;
     bide_executor *loop = bide__cell_loop(cell);
     return wait_for_cell(cell, limit, loop && loop->ops->claim(loop, false) ? loop : NULL);
 }
@@ -86,9 +97,9 @@ bide_error *bide_detail_block_on(bide_executor *executor, bide_future *future, s
     BIDE__STATIC_ERROR(driven, BIDE_ERR_BUSY, "another thread is driving the loop");
 
     bool drives = executor && executor->ops->claim && !bide__executor_is_closed(executor);
-    bide_error *refusal = bide__here.executor                               ? &inside_task
-                          : drives && !executor->ops->claim(executor, true) ? &driven
-                                                                            : NULL;
+    bide_error *refusal = refuse_blocking();
+    if (!refusal && drives && !executor->ops->claim(executor, true))
+        refusal = &driven;
     if (refusal) {
         bide__drop(future);
         return refusal;

@@ -42,6 +42,18 @@ void making(void)
 #else
     use(bide_channel_new(1, &int_sender, &int_receiver));
 #endif
+#ifdef WRONG_EMPTY_ITEM
+    /* error: may not be an empty struct */
+    typedef struct {
+    } nothing;
+    BIDE_SENDER(nothing) sender;
+    BIDE_RECEIVER(nothing) receiver;
+    use(bide_channel_new(1, &sender, &receiver));
+#else
+    BIDE_SENDER(bide_unit) sender;
+    BIDE_RECEIVER(bide_unit) receiver;
+    use(bide_channel_new(1, &sender, &receiver));
+#endif
 #ifdef WRONG_ENDS_SWAPPED
     /* error: the address of a sender, then */
     use(bide_channel_new(1, &text_receiver, &text_sender));

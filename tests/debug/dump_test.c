@@ -271,6 +271,24 @@ TEST(a_describe_function_runs_under_no_lock)
     bide_future_drop(task);
 }
 
+static void drop_executor(void *executor)
+{
+    bide_executor_drop(executor);
+}
+
+static void dump_a_task_that_drops_its_loop(void)
+{
+    bide_executor *loop = virtual_loop();
+    bide_spawn_detached(loop, meddler(drop_executor, loop));
+    settle(loop);
+    dump_of(loop);
+}
+
+TEST(a_drop_from_inside_the_dump_panics)
+{
+    ASSERT_PANICS("dropped from inside its own dump", dump_a_task_that_drops_its_loop());
+}
+
 struct last_words {
     const char **text;
 };

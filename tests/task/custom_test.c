@@ -160,3 +160,26 @@ TEST(a_drop_from_its_own_submit_does_not_hang)
     own = bide_executor_new(&(bide_executor_vtable){.submit = drop_and_refuse}, &own, NULL);
     ASSERT_ERROR(bide_block_on(own, bide_never(int), NULL), BIDE_ERR_SHUTDOWN);
 }
+
+/* The job that each of these waits for is postponed until this function has returned. */
+static bool block_and_refuse(bide_job *job, void *errors)
+{
+    (void)job;
+    bide_error **error = errors;
+    bide_executor *here = bide_inline_executor();
+    error[0] = bide_block_on(here, bide_ready(int, 1), NULL);
+    error[1] = bide_task_join(bide_spawn(here, bide_ready(int, 1)), NULL);
+    error[2] = bide_get(bide_spawn(here, bide_ready(int, 1)), NULL);
+    return false;
+}
+
+TEST(a_submit_function_may_not_block)
+{
+    bide_error *errors[3] = {0};
+    bide_executor *own =
+        bide_executor_new(&(bide_executor_vtable){.submit = block_and_refuse}, errors, NULL);
+    ASSERT_ERROR(bide_block_on(own, bide_never(int), NULL), BIDE_ERR_SHUTDOWN);
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        ASSERT_ERROR_SAYS(errors[i], BIDE_ERR_WOULD_BLOCK, "submit function");
+    bide_executor_drop(own);
+}

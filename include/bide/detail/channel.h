@@ -28,6 +28,8 @@ enum { BIDE__KIND_SENDER = 5, BIDE__KIND_RECEIVER = 6 };
                    "expected the address of a sender, then that of a receiver"),      \
      BIDE__REQUIRE(BIDE__SAME_TYPE(BIDE__VALUE(*(sender)), BIDE__VALUE(*(receiver))), \
                    "the two ends are for items of different types"),                  \
+     BIDE__REQUIRE(sizeof(BIDE__VALUE(*(sender))) > 0,                                \
+                   "an item may not be an empty struct: use bide_unit"),              \
      bide_detail_channel_new((sender), (receiver), (capacity),                        \
                              BIDE__LAYOUT(BIDE__VALUE(*(sender))), destroy))
 
