@@ -18,8 +18,8 @@ static inline bool close_list(bide__chain *chain)
         return !bide__chain_next(chain);
     bide__step *none = NULL;
     /* Relaxed: a step that won is loaded again, and the result has a release of its own. */
-    return atomic_compare_exchange_strong_explicit(&chain->current->next, &none, &chain_end,
-                                                   memory_order_relaxed, memory_order_relaxed);
+    return BIDE__COMPARE_EXCHANGE(&chain->current->next, &none, &chain_end, memory_order_relaxed,
+                                  memory_order_relaxed);
 }
 
 /* Publishes the result, unless a step has been added meanwhile. */

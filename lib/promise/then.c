@@ -225,8 +225,8 @@ static BIDE__ALWAYS_INLINE void *append_step(bide__chain *chain, const bide__ste
     bide__step *none = NULL;
     BIDE__HAPPENS_BEFORE(&step->next);
     /* Release: the runner must see the step filled in. It never frees the last one. */
-    if (BIDE__UNLIKELY(!atomic_compare_exchange_strong_explicit(
-            &chain->last->next, &none, step, memory_order_release, memory_order_relaxed)))
+    if (BIDE__UNLIKELY(!BIDE__COMPARE_EXCHANGE(&chain->last->next, &none, step,
+                                               memory_order_release, memory_order_relaxed)))
         return then_anew(&chain->cell.base, spec, step);
     chain->last = step;
     bide__cell_set_layout(&chain->cell, size, align);

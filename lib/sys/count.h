@@ -3,6 +3,7 @@
 #define BIDE_SYS_COUNT_H
 
 #include "sys/annotate.h"
+#include "sys/solo.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,7 +14,7 @@ typedef atomic_size_t bide__count;
 static inline void bide__count_up(bide__count *count)
 {
     /* Relaxed: the caller holds a count already, so this publishes nothing. */
-    atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+    BIDE__FETCH_ADD(count, 1, memory_order_relaxed);
 }
 
 /* Returns whether that was the last count, in which case the caller frees the object. */
@@ -21,7 +22,7 @@ static inline bool bide__count_down(bide__count *count)
 {
     BIDE__HAPPENS_BEFORE(count);
     /* Acquire and release: whoever frees must see all that the other holders wrote. */
-    if (atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) != 1)
+    if (BIDE__FETCH_ADD(count, (size_t)-1, memory_order_acq_rel) != 1)
         return false;
     BIDE__HAPPENS_AFTER(count);
     BIDE__FORGET(count);

@@ -9,6 +9,7 @@
 
 #include "sys/annotate.h"
 #include "sys/compiler.h"
+#include "sys/solo.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -36,7 +37,7 @@ static inline void bide__lock_retire(bide__lock *lock)
 static inline bool bide__lock_try(bide__lock *lock)
 {
     /* Acquire: the holder must see what the one before wrote ahead of its release. */
-    if (BIDE__UNLIKELY(atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire)))
+    if (BIDE__UNLIKELY(BIDE__EXCHANGE(&lock->taken, 1, memory_order_acquire)))
         return false;
     BIDE__HAPPENS_AFTER(lock);
     return true;

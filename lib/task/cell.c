@@ -11,7 +11,7 @@ void bide__cell_retain(bide__cell *cell, int32_t counts)
     uint32_t change = (uint32_t)counts * BIDE__REF;
     BIDE__HAPPENS_BEFORE(&cell->state);
     /* Release: `counts` may be negative, and whoever frees must see what their holders wrote. */
-    uint32_t now = atomic_fetch_add_explicit(&cell->state, change, memory_order_release) + change;
+    uint32_t now = BIDE__FETCH_ADD(&cell->state, change, memory_order_release) + change;
     if (now / BIDE__REF > LIMIT && now / BIDE__REF < BELOW_ZERO) {
         bide__cleanup_begin(); /* the count is wrong now, so this panic may not be isolated */
         bide_panic("a task has more than %d wakers", BIDE_MAX_WAKERS);
@@ -25,9 +25,8 @@ bool bide__cell_retract(bide__cell *cell)
         if (!(state & BIDE__CALLBACK))
             return true;
         /* Acquire: a failure may show the result. Nobody else has used the callback. */
-        if (atomic_compare_exchange_weak_explicit(&cell->state, &state,
-                                                  state - BIDE__CALLBACK - BIDE__REF,
-                                                  memory_order_acquire, memory_order_acquire)) {
+        if (BIDE__COMPARE_EXCHANGE(&cell->state, &state, state - BIDE__CALLBACK - BIDE__REF,
+                                   memory_order_acquire, memory_order_acquire)) {
             bide_waker_drop(cell->callback);
             return true;
         }

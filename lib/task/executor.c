@@ -30,7 +30,7 @@ void bide__executor_add_counts(bide_executor *executor, int64_t change)
         return;
     BIDE__HAPPENS_BEFORE(&executor->count);
     /* Acquire and release: whoever frees must see all that the other holders wrote. */
-    if (atomic_fetch_add_explicit(&executor->count, (uint64_t)change, memory_order_acq_rel) +
+    if (BIDE__FETCH_ADD(&executor->count, (uint64_t)change, memory_order_acq_rel) +
             (uint64_t)change !=
         0)
         return;

@@ -6,6 +6,7 @@
 #define BIDE_TASK_EXECUTOR_H
 
 #include "core/driver.h"
+#include "sys/solo.h"
 #include "task/queue.h"
 #include "task/roster.h"
 
@@ -134,8 +135,7 @@ void bide__executor_end(bide_executor *executor);
 static inline void bide__tick_here(bide__counter counter)
 {
     if (BIDE__UNLIKELY(!bide__here.counters)) {
-        atomic_fetch_add_explicit(&bide__here.executor->shared.of[counter], 1,
-                                  memory_order_release);
+        BIDE__FETCH_ADD(&bide__here.executor->shared.of[counter], 1, memory_order_release);
         return;
     }
     _Atomic uint64_t *own = &bide__here.counters->of[counter];
@@ -148,7 +148,7 @@ static inline void bide__executor_tick(bide_executor *executor, bide__counter co
     if (bide__here.executor == executor)
         bide__tick_here(counter);
     else
-        atomic_fetch_add_explicit(&executor->shared.of[counter], 1, memory_order_release);
+        BIDE__FETCH_ADD(&executor->shared.of[counter], 1, memory_order_release);
 }
 
 static inline void bide__executor_recount(bide_executor *executor)

@@ -35,8 +35,7 @@ static inline bool bide__run_state_wake(bide__state *state, uint32_t flags)
 {
     BIDE__HAPPENS_BEFORE(state);
     /* Release: for the next start. Acquire: the job is ours, and was last used before arrow 4. */
-    uint32_t before =
-        atomic_fetch_or_explicit(state, BIDE__SCHEDULED | flags, memory_order_acq_rel);
+    uint32_t before = BIDE__FETCH_OR(state, BIDE__SCHEDULED | flags, memory_order_acq_rel);
     if (!bide__run_state_must_queue(before))
         return false;
     BIDE__HAPPENS_AFTER(state);
@@ -49,9 +48,8 @@ static inline uint32_t bide__run_state_wake_and_release(bide__state *state)
     BIDE__HAPPENS_BEFORE(state);
     uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
     /* Ordered as above; the acquire also serves a waker that frees the task. */
-    while (!atomic_compare_exchange_weak_explicit(state, &before,
-                                                  (before | BIDE__SCHEDULED) - BIDE__REF,
-                                                  memory_order_acq_rel, memory_order_relaxed)) {
+    while (!BIDE__COMPARE_EXCHANGE(state, &before, (before | BIDE__SCHEDULED) - BIDE__REF,
+                                   memory_order_acq_rel, memory_order_relaxed)) {
     }
     if (bide__run_state_must_queue(before) || bide__state_is_dead(before - BIDE__REF))
         BIDE__HAPPENS_AFTER(state);
@@ -69,7 +67,7 @@ static inline uint32_t bide__run_state_start(bide__state *state)
     if (run == BIDE__IDLE)
         bide_panic("a job was run that was not queued: did an executor run it twice?");
     /* Acquire: pairs with the release of every wake so far. */
-    now = atomic_fetch_add_explicit(state, BIDE__RUNNING - run, memory_order_acquire);
+    now = BIDE__FETCH_ADD(state, BIDE__RUNNING - run, memory_order_acquire);
     BIDE__HAPPENS_AFTER(state);
     return now;
 }
@@ -81,8 +79,8 @@ static inline uint32_t bide__run_state_claim(bide__state *state)
     uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
     while ((before & BIDE__RUN_MASK) == BIDE__IDLE) {
         /* Acquire: the dump must see what the last poll wrote before arrow 4. */
-        if (atomic_compare_exchange_weak_explicit(state, &before, before + BIDE__RUNNING,
-                                                  memory_order_acquire, memory_order_relaxed)) {
+        if (BIDE__COMPARE_EXCHANGE(state, &before, before + BIDE__RUNNING, memory_order_acquire,
+                                   memory_order_relaxed)) {
             BIDE__HAPPENS_AFTER(state);
             break;
         }
@@ -95,8 +93,7 @@ static inline bool bide__run_state_park(bide__state *state, uint32_t change)
 {
     BIDE__HAPPENS_BEFORE(state);
     /* Release: the next thread to poll must see what this poll wrote. */
-    uint32_t before =
-        atomic_fetch_add_explicit(state, change - BIDE__RUNNING, memory_order_release);
+    uint32_t before = BIDE__FETCH_ADD(state, change - BIDE__RUNNING, memory_order_release);
     return (before & BIDE__RUN_MASK) == BIDE__NOTIFIED;
 }
 

@@ -7,6 +7,7 @@
 #define BIDE_TASK_STATE_H
 
 #include "sys/annotate.h"
+#include "sys/solo.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -50,7 +51,7 @@ static inline bool bide__state_is_dead(uint32_t state)
 static inline uint32_t bide__state_add(bide__state *state, uint32_t change)
 {
     BIDE__HAPPENS_BEFORE(state);
-    uint32_t before = atomic_fetch_add_explicit(state, change, memory_order_acq_rel);
+    uint32_t before = BIDE__FETCH_ADD(state, change, memory_order_acq_rel);
     BIDE__HAPPENS_AFTER(state);
     return before;
 }
@@ -59,7 +60,7 @@ static inline uint32_t bide__state_add(bide__state *state, uint32_t change)
 static inline uint32_t bide__state_or(bide__state *state, uint32_t flags)
 {
     BIDE__HAPPENS_BEFORE(state);
-    uint32_t before = atomic_fetch_or_explicit(state, flags, memory_order_acq_rel);
+    uint32_t before = BIDE__FETCH_OR(state, flags, memory_order_acq_rel);
     BIDE__HAPPENS_AFTER(state);
     return before;
 }
