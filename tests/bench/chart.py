@@ -1,6 +1,12 @@
 """Draws the chart of docs/performance.md: one group of bars for each workload, as SVG."""
 
-COLOURS = {"bide": "#d9480f", "tokio": "#1971c2", "folly": "#2f9e44", "asio": "#7048e8"}
+COLOURS = {
+    "bide": "#d9480f",
+    "bide, threaded": "#ffa94d",
+    "tokio": "#1971c2",
+    "folly": "#2f9e44",
+    "asio": "#7048e8",
+}
 OTHER_COLOUR = "#868e96"
 WIDTH, LEFT, LONGEST, BAR, GAP, TOP = 760, 170, 470, 14, 14, 40
 

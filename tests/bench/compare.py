@@ -11,6 +11,7 @@ PEERS = ["tokio", "folly", "asio", "libuv", "floor"]
 COMPARED = """yield spawn pingpong timers idle yield_mt spawn_mt channel_mt
               promise chain chain_inline http""".split()
 ALONE = "await wake_mt lateness burst quiet_mt yield_16_mt spawn_16_mt".split()
+THREADED = "bide, threaded"
 SCALED = [workload for workload in COMPARED if workload != "http"] + ["join_all"]
 
 
@@ -45,10 +46,13 @@ def compare(programs: dict[str, list[str]], workloads: list[str], runs: int) -> 
     print_head("Workload", *programs)
     groups: dict[str, dict[str, float]] = {}
     for workload in workloads:
+        present = dict(programs)
+        if workload in ("idle", "http") or workload.endswith("_mt"):
+            del present[THREADED]
         if workload == "http":
-            samples = run_http(programs, runs)
+            samples = run_http(present, runs)
         else:
-            samples = run_workload(programs, workload, runs)
+            samples = run_workload(present, workload, runs)
         print_rows(samples, list(programs))
         for (figure, unit), values in samples.items():
             groups[f"{figure}, {unit}"] = {
@@ -72,7 +76,8 @@ def main() -> None:
     bide = {"bide": [options.bide]}
     if compared := [workload for workload in wanted if workload in COMPARED]:
         peers = {name: [str(options.peers / name)] for name in PEERS}
-        picture = compare(bide | peers, compared, options.runs)
+        threaded = {THREADED: [options.bide, "threaded"]}
+        picture = compare(bide | threaded | peers, compared, options.runs)
         if options.chart:
             options.chart.write_text(picture)
     if alone := [workload for workload in wanted if workload in ALONE]:

@@ -1,7 +1,9 @@
-/* bide_bench WORKLOAD [FACTOR] prints "NAME VALUE UNIT". bide_bench http PORT serves a fixed reply.
- */
+/* bide_bench WORKLOAD [FACTOR | threaded] prints "NAME VALUE UNIT". With "threaded" the process has
+ * an idle thread, so that bide and libc must use atomic instructions. bide_bench http PORT serves a
+ * fixed reply. */
 #include "bench.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -96,13 +98,22 @@ static long parse_number(const char *text, long limit)
     return *end == '\0' && number > 0 && number <= limit ? number : 0;
 }
 
+static void *stay_idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "http") == 0 && parse_number(argv[2], MAX_PORT)) {
         serve_http((int)parse_number(argv[2], MAX_PORT));
         return EXIT_SUCCESS;
     }
-    if (argc == 3)
+    pthread_t idler;
+    if (argc == 3 && strcmp(argv[2], "threaded") == 0)
+        REQUIRE(pthread_create(&idler, NULL, stay_idle, NULL) == 0);
+    else if (argc == 3)
         factor = (uint64_t)parse_number(argv[2], MAX_FACTOR);
     for (running = workloads; running && (argc == 2 || argc == 3) && factor;
          running = running->next) {
@@ -111,7 +122,8 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         }
     }
-    (void)fputs("usage: bide_bench WORKLOAD [FACTOR] | bide_bench http PORT\nworkloads:", stderr);
+    (void)fputs("usage: bide_bench WORKLOAD [FACTOR | threaded] | bide_bench http PORT\nworkloads:",
+                stderr);
     for (const struct workload *each = workloads; each; each = each->next)
         (void)fprintf(stderr, " %s", each->name);
     (void)fputc('\n', stderr);
