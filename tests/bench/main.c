@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RUNS = 5, MAX_FACTOR = 100, MAX_PORT = 65535, EXIT_USAGE = 2 };
+enum { RUNS = 5, MAX_PORT = 65535, EXIT_USAGE = 2 };
 
 static struct workload *workloads;
 static const struct workload *running;

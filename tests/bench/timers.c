@@ -13,31 +13,44 @@ static bide_duration timer_delay(uint64_t i)
 
 struct arm_and_cancel {
     BIDE_FUTURE(bide_unit) *sleeps;
+    uint64_t armed;
 };
 
 /* A sleep is armed by its first poll and cancelled by its drop. */
 ASYNC(uint64_t, arm_and_cancel)
 {
     ASYNC_BEGIN;
-    uint64_t armed = 0;
-    uint64_t count = sized(TIMERS);
-    bide_instant now = bide_now();
-    for (uint64_t i = 0; i < count; i++) {
-        bide_result result = bide_result_discard();
-        self->sleeps[i] = bide_sleep_until(bide_instant_add(now, timer_delay(i)));
-        armed += bide_poll(self->sleeps[i], cx, &result) == BIDE_PENDING;
+    {
+        bide_instant now = bide_now();
+        for (uint64_t i = 0; i < TIMERS; i++) {
+            bide_result result = bide_result_discard();
+            self->sleeps[i] = bide_sleep_until(bide_instant_add(now, timer_delay(i)));
+            self->armed += bide_poll(self->sleeps[i], cx, &result) == BIDE_PENDING;
+        }
     }
-    for (uint64_t i = 0; i < count; i++)
+    ASYNC_YIELD; /* for the other tasks to arm theirs */
+    for (uint64_t i = 0; i < TIMERS; i++)
         bide_future_drop(self->sleeps[i]);
-    ASYNC_RETURN(armed);
+    ASYNC_RETURN(self->armed);
     ASYNC_END;
 }
 
 static BIDE_FUTURE(bide_unit) *slots;
 
+/* A factor multiplies the tasks, since one task has at most BIDE_MAX_WAKERS. */
 static uint64_t run_timers(bide_executor *executor)
 {
-    return run_task(executor, ASYNC_CALL(arm_and_cancel, slots));
+    BIDE_TASK(uint64_t) tasks[MAX_FACTOR];
+    uint64_t count = sized(1);
+    for (uint64_t i = 0; i < count; i++)
+        tasks[i] = bide_spawn(executor, ASYNC_CALL(arm_and_cancel, .sleeps = slots + i * TIMERS));
+    uint64_t sum = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t armed = 0;
+        require_ok(bide_task_join(tasks[i], &armed));
+        sum += armed;
+    }
+    return sum;
 }
 
 WORKLOAD(timers)
