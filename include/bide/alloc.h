@@ -1,8 +1,9 @@
 /* Where bide's memory comes from.
  *
- * Each thread keeps freed blocks of up to 64 KiB for reuse, at most 256 KiB of each size class, so
- * a steady await loop does not call the allocator. Small coroutine frames are taken 32 at a time.
- * A thread's cache is emptied when it exits.
+ * Each thread keeps freed blocks of up to 64 KiB for reuse, so a steady await loop does not call
+ * the allocator. It keeps at most 1 MiB of each size class up to 248 bytes, and 256 KiB of each
+ * larger one. Small coroutine frames are taken 32 at a time. A thread's cache is emptied when it
+ * exits.
  *
  * BIDE_MALLOC=1 in the environment turns the caches off. Every block then goes straight to the
  * allocator, where valgrind and AddressSanitizer can see a stale handle. */

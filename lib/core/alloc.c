@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum { LARGEST_CACHED = 64 << 10, BYTES_PER_CLASS = 256 << 10 };
-enum { LARGEST_IN_RUNS = 248, RUN_LENGTH = 32 };
+/* Tasks and most frames are tiny, and come and go by the ten thousand. */
+enum { LARGEST_TINY = 248, BYTES_PER_TINY_CLASS = 1 << 20, RUN_LENGTH = 32 };
 
 _Thread_local bide__size_class bide__cache[BIDE__CLASSES];
 
@@ -101,8 +102,11 @@ static BIDE__COLD void open_cache(void)
     if (!setup.caching || pthread_setspecific(setup.exit_key, bide__cache) != 0)
         return;
     cache_state = OPEN;
-    for (size_t index = 0; index < BIDE__CLASSES; index++)
-        bide__cache[index].room = BYTES_PER_CLASS / class_size(index);
+    for (size_t index = 0; index < BIDE__CLASSES; index++) {
+        size_t size = class_size(index);
+        size_t bytes = size <= LARGEST_TINY ? BYTES_PER_TINY_CLASS : BYTES_PER_CLASS;
+        bide__cache[index].room = bytes / size;
+    }
 }
 
 void *bide__allocate_slowly(size_t size, size_t align)
@@ -122,7 +126,7 @@ void *bide__allocate_run(size_t size, size_t align)
 {
     void *first = bide__allocate_slowly(size, align);
     bide__size_class *class = bide__small_class(size, align);
-    if (!first || !class || size > LARGEST_IN_RUNS || class->room < RUN_LENGTH)
+    if (!first || !class || size > LARGEST_TINY || class->room < RUN_LENGTH)
         return first;
     void *others[RUN_LENGTH - 1];
     size_t count = 0;

@@ -72,6 +72,12 @@ TEST(a_class_keeps_at_most_256_kib)
     ck_assert_uint_eq(burst(100, 4096), 100);
 }
 
+TEST(a_class_of_tiny_blocks_keeps_at_most_1_mib)
+{
+    ck_assert_uint_eq(burst(5000, 248), 5000);
+    ck_assert_uint_eq(burst(5000, 248), caching() ? 5000 - 1024 * KIB / 248 : 5000);
+}
+
 TEST(a_block_above_64_kib_is_not_kept)
 {
     ck_assert_uint_eq(burst(1, 64 * KIB + 1), 1);
