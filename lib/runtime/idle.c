@@ -15,7 +15,7 @@
 static bool pool_has_jobs(bide__pool *pool)
 {
     for (size_t i = 0; i < pool->base.threads; i++)
-        if (bide__ring_count(&pool->workers[i].ring) > 0)
+        if (bide__worker_job_count(&pool->workers[i]) > 0)
             return true;
     return atomic_load(&pool->shared_count) > 0;
 }

@@ -22,10 +22,10 @@ static bool discard_shared_jobs(bide__pool *pool)
 void bide__pool_finish(bide__pool *pool, bide__worker *self)
 {
     for (size_t i = 0; i < pool->started; i++)
-        if (&pool->workers[i] != self)
+        if (!self || self != &pool->workers[i])
             pthread_join(pool->workers[i].thread, NULL);
     for (size_t i = 0; i < pool->started; i++)
-        for (bide_job *job = NULL; (job = bide__ring_pop(&pool->workers[i].ring));)
+        for (bide_job *job = NULL; (job = bide__worker_pop(&pool->workers[i]));)
             bide__job_discard(job);
 
     /* A task that stays listed has been woken by a thread that is about to submit it. */
@@ -95,6 +95,8 @@ static void free_pool(bide_executor *executor)
 {
     bide__pool *pool = (bide__pool *)executor;
     bide__driver_free(&pool->driver);
+    for (size_t i = 0; i < executor->threads; i++)
+        bide__lock_retire(&pool->workers[i].backlog.lock);
     pthread_cond_destroy(&pool->wakeup);
     pthread_mutex_destroy(&pool->lock);
     bide__free(pool, pool_size(executor->threads), _Alignof(bide__pool));
@@ -117,6 +119,7 @@ static bide__pool *pool_allocate(size_t threads, size_t cpus)
     for (size_t i = 0; i < threads; i++) {
         pool->workers[i].pool = pool;
         bide__ring_init(&pool->workers[i].ring);
+        bide__backlog_init(&pool->workers[i].backlog);
     }
     return pool;
 }

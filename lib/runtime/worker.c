@@ -5,44 +5,37 @@
 #include "task/run.h"
 
 enum {
-    /* A ring that never runs dry lets the shared queue in after this many jobs. It is prime, so
+    /* A worker that never runs dry lets other queues in after this many jobs. It is prime, so
      * that it does not fall into step with a pattern in the jobs. */
     SHARED_INTERVAL = 61,
     MAX_SHARED_BATCH = 128,
+    /* Few, since the backlog's own worker spins meanwhile. */
+    MAX_BACKLOG_BATCH = 32,
     /* How long a worker searches before it sleeps. Waking it again would cost about as much. */
     SPIN_NS = 10000
 };
 
-/* Returns false, and leaves the jobs, if the pool refuses them. */
-static bool share_jobs(bide__pool *pool, bide__queue *jobs, size_t count)
-{
-    pthread_mutex_lock(&pool->lock);
-    bool accepted = !pool->sealed;
-    if (accepted) {
-        bide__queue_splice(&pool->shared, jobs);
-        atomic_fetch_add(&pool->shared_count, count);
-        bide__pool_call_help_locked(pool);
-    }
-    pthread_mutex_unlock(&pool->lock);
-    return accepted;
-}
-
-/* Moves the older half of a full ring, and then `job`, to the shared queue. */
+/* Moves the older half of a full ring to the backlog, to make room for `job`. */
 static BIDE__COLD void shed_jobs(bide__worker *worker, bide_job *job)
 {
     bide_job *jobs[BIDE__RING_HALF];
     uint32_t count = bide__ring_take(&worker->ring, jobs, BIDE__RING_HALF);
-    bide__queue batch = {0};
-    for (uint32_t i = 0; i < count; i++)
-        bide__queue_push(&batch, jobs[i]);
-    bide__queue_push(&batch, job);
-    share_jobs(worker->pool, &batch, count + 1);
+    bide__backlog_add(&worker->backlog, jobs, count);
+    bide__ring_push(&worker->ring, job, memory_order_seq_cst);
+    bide__pool_offer_work(worker->pool);
 }
 
 static __attribute__((__noinline__)) void submit_from_outside(bide__pool *pool, bide_job *job)
 {
-    job->next = NULL;
-    if (!share_jobs(pool, &(bide__queue){job, job}, 1))
+    pthread_mutex_lock(&pool->lock);
+    bool accepted = !pool->sealed;
+    if (accepted) {
+        bide__queue_push(&pool->shared, job);
+        atomic_fetch_add(&pool->shared_count, 1);
+        bide__pool_call_help_locked(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (!accepted)
         bide__job_refuse(job);
 }
 
@@ -100,7 +93,20 @@ static bide_job *take_shared(bide__worker *worker)
     return keep_jobs(worker, jobs, count);
 }
 
-/* For a worker whose own ring is empty. */
+/* For a busy worker: takes from the backlog of one other, if that alone is longer than all that
+ * this one has. So the load evens out, but workers with like loads leave each other alone. */
+static __attribute__((__noinline__)) void relieve_backlog(bide__worker *worker)
+{
+    bide__pool *pool = worker->pool;
+    bide__backlog *backlog = &pool->workers[bide__random() % pool->base.threads].backlog;
+    if (bide__backlog_count(backlog) <= bide__worker_job_count(worker))
+        return;
+    bide_job *jobs[MAX_BACKLOG_BATCH];
+    size_t count = bide__backlog_take(backlog, jobs, MAX_BACKLOG_BATCH);
+    bide__backlog_add(&worker->backlog, jobs, count);
+}
+
+/* For a worker that has no job of its own. */
 static bide_job *steal_jobs(bide__worker *worker)
 {
     bide__pool *pool = worker->pool;
@@ -108,8 +114,11 @@ static bide_job *steal_jobs(bide__worker *worker)
     for (size_t i = 0; i < pool->base.threads; i++) {
         bide__worker *victim = &pool->workers[(first + i) % pool->base.threads];
         bide_job *jobs[BIDE__RING_HALF];
-        uint32_t count =
-            victim == worker ? 0 : bide__ring_take(&victim->ring, jobs, BIDE__RING_HALF);
+        if (victim == worker)
+            continue;
+        size_t count = bide__ring_take(&victim->ring, jobs, BIDE__RING_HALF);
+        if (count == 0)
+            count = bide__backlog_take(&victim->backlog, jobs, MAX_BACKLOG_BATCH);
         if (count > 0)
             return keep_jobs(worker, jobs, count);
     }
@@ -120,7 +129,7 @@ static bide_job *steal_jobs(bide__worker *worker)
 static bide_job *search_for_job(bide__worker *worker)
 {
     bide__pool *pool = worker->pool;
-    bide_job *job = bide__ring_pop(&worker->ring);
+    bide_job *job = bide__worker_pop(worker);
     for (int64_t until = 0; !job;) {
         if ((job = take_shared(worker)) || (job = steal_jobs(worker)))
             break;
@@ -166,12 +175,16 @@ static void run_worker(void *argument)
     if (worker->running) /* it has panicked */
         pace_worker(worker);
     while (!bide__executor_is_closed(&pool->base)) {
-        bide_job *job = BIDE__UNLIKELY(worker->until_shared-- == 0) ? take_shared(worker) : NULL;
-        if (!job && !(job = bide__ring_pop(&worker->ring)) && !(job = take_shared(worker)) &&
+        bide_job *job = NULL;
+        if (BIDE__UNLIKELY(worker->until_shared-- == 0)) {
+            relieve_backlog(worker);
+            job = take_shared(worker);
+        }
+        if (!job && !(job = bide__worker_pop(worker)) && !(job = take_shared(worker)) &&
             !(job = wait_for_job(worker)))
             return;
         /* This job may run for long, and leave behind one that nobody was called for. */
-        if (BIDE__UNLIKELY(atomic_load(&pool->idle) > 0) && bide__ring_count(&worker->ring) > 0)
+        if (BIDE__UNLIKELY(atomic_load(&pool->idle) > 0) && bide__worker_job_count(worker) > 0)
             bide__pool_offer_work(pool);
 
         worker->running = job;

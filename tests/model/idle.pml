@@ -4,7 +4,8 @@
  * worker for ever. Whenever all has come to rest, no job waits while a worker sleeps, and if any
  * sleeps, one does so in the driver. A shutdown, at any time, then ends each worker that is free.
  *
- * A ring is a number here: its own algorithm, and the shedding of a full one, are left out.
+ * A worker's ring and backlog are one number here: their algorithms, and the shedding from one to
+ * the other, are left out.
  * Sizes: WORKERS (2 or 3), JOBS (how many are ever queued), TURNS. */
 #ifndef WORKERS
 #define WORKERS 2
@@ -124,6 +125,11 @@ inline steal_jobs() {
     keep_jobs()
 }
 
+inline relieve_backlog() {
+    steal_from((me + 1) % WORKERS);
+    atomic { ring[me] = ring[me] + taken; taken = 0 }
+}
+
 /* The rounds of a spin that find nothing change nothing, so one round stands for all. */
 inline search_for_job() {
     pop();
@@ -224,7 +230,8 @@ active [WORKERS] proctype worker() {
     do
     :: closed -> break
     :: else ->
-       if :: shared > 0 -> take_shared() :: true fi; /* when until_shared runs out */
+       if :: relieve_backlog() :: true fi; /* these two when until_shared runs out */
+       if :: shared > 0 -> take_shared() :: true fi;
        if :: taken == 0 -> pop() :: else fi;
        if :: taken == 0 -> take_shared() :: else fi;
        if :: taken == 0 -> wait_for_job() :: else fi;
@@ -250,7 +257,7 @@ done:
 active proctype outside() {
     byte waiting_jobs;
     do
-    :: new_job(); lock(); shared++; call_help_locked(); unlock() /* share_jobs */
+    :: new_job(); lock(); shared++; call_help_locked(); unlock() /* submit_from_outside */
     :: atomic { !event && jobs < JOBS -> jobs++; event = true }
     :: break
     od;

@@ -134,6 +134,48 @@ TEST(work_from_outside_gets_in_while_more_tasks_yield_than_a_ring_holds)
     bide_executor_drop(pool);
 }
 
+enum { CROWD = 2000, LAPS = 20 };
+
+struct runner {
+    int *turns, *out_of_turn;
+    int place, lap;
+};
+
+ASYNC(bide_unit, runner)
+{
+    ASYNC_BEGIN;
+    for (; self->lap < LAPS; self->lap++) {
+        *self->out_of_turn += (*self->turns)++ != self->lap * CROWD + self->place;
+        ASYNC_YIELD;
+    }
+    ASYNC_END;
+}
+
+struct relay_race {
+    int turns, out_of_turn;
+};
+
+ASYNC(int, relay_race)
+{
+    ASYNC_BEGIN;
+    for (int i = 0; i < CROWD; i++)
+        bide_spawn_detached(bide_current_executor(),
+                            ASYNC_CALL(runner, &self->turns, &self->out_of_turn, i, 0));
+    while (self->turns < CROWD * LAPS)
+        ASYNC_YIELD;
+    ASYNC_RETURN(self->out_of_turn);
+    ASYNC_END;
+}
+
+TEST_EACH(more_tasks_than_a_ring_holds_take_strict_turns, ON_BOTH)
+{
+    bide_executor *executor = one_thread(_i);
+    int out_of_turn = -1;
+    ASSERT_OK(bide_block_on(executor, ASYNC_CALL(relay_race), &out_of_turn));
+    bide_executor_drop(executor);
+    ck_assert_int_eq(out_of_turn, 0);
+}
+
 /* A waker that makes each look at the I/O slow, as ten thousand descriptors do to poll(2). */
 struct slow_io {
     bide_stream *reader, *writer;

@@ -2,6 +2,7 @@
 #include "support/tasks.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
@@ -105,6 +106,59 @@ TEST_EACH(an_idle_worker_runs_what_a_busy_one_spawned, 2)
         bide_executor_drop(pool);
         ck_assert_int_eq(started, size);
     }
+}
+
+struct churn {
+    atomic_int *polls;
+};
+
+ASYNC(bide_unit, churn)
+{
+    ASYNC_BEGIN;
+    for (;; ++*self->polls) {
+        ASYNC_YIELD;
+        sched_yield();
+    }
+    ASYNC_END;
+}
+
+enum { FLOOD = 3000 };
+
+/* Spawns more than a ring holds, and keeps its worker until `awaited` of them have run. */
+struct flood {
+    atomic_uchar *runs;
+    atomic_int *total, *other_polls;
+    int awaited;
+};
+
+ASYNC(bide_unit, flood)
+{
+    ASYNC_BEGIN;
+    if (self->other_polls)
+        wait_for_count(self->other_polls, *self->other_polls + 2);
+    for (int i = 0; i < FLOOD; i++)
+        bide_spawn_detached(bide_current_executor(), ASYNC_CALL(mark, &self->runs[i], self->total));
+    wait_for_count(self->total, self->awaited);
+    ASYNC_END;
+}
+
+/* An idle worker takes it all. A busy one leaves what fits the ring, and as many as it has. */
+TEST_EACH(a_backlog_does_not_wait_for_a_long_poll, 2)
+{
+    bide_executor *pool = pool_of(2);
+    atomic_uchar runs[FLOOD] = {0};
+    atomic_int total = 0;
+    atomic_int polls = 0;
+    if (_i)
+        bide_spawn_detached(pool, ASYNC_CALL(churn, &polls));
+    ASSERT_OK(bide_block_on(
+        pool, ASYNC_CALL(flood, runs, &total, _i ? &polls : NULL, _i ? FLOOD - 600 : FLOOD), NULL));
+    wait_for_count(&total, FLOOD);
+    bide_executor_drop(pool);
+    int once = 0;
+    for (int i = 0; i < FLOOD; i++)
+        once += runs[i] == 1;
+    ck_assert_int_eq(once, FLOOD);
 }
 
 /* Wakes from a timer, so that it is the driver's worker that goes on to hold its thread. */
