@@ -96,7 +96,7 @@ static void free_pool(bide_executor *executor)
     bide__pool *pool = (bide__pool *)executor;
     bide__driver_free(&pool->driver);
     for (size_t i = 0; i < executor->threads; i++)
-        bide__lock_retire(&pool->workers[i].backlog.lock);
+        bide__lock_retire(&pool->workers[i].overflow.lock);
     pthread_cond_destroy(&pool->wakeup);
     pthread_mutex_destroy(&pool->lock);
     bide__free(pool, pool_size(executor->threads), _Alignof(bide__pool));
@@ -119,7 +119,7 @@ static bide__pool *pool_allocate(size_t threads, size_t cpus)
     for (size_t i = 0; i < threads; i++) {
         pool->workers[i].pool = pool;
         bide__ring_init(&pool->workers[i].ring);
-        bide__backlog_init(&pool->workers[i].backlog);
+        bide__overflow_init(&pool->workers[i].overflow);
     }
     return pool;
 }

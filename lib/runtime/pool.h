@@ -2,17 +2,17 @@
  * how workers sleep and are woken.
  *
  * A job that a worker submits goes to that worker's ring, and those of other threads go to the
- * shared queue. A full ring sheds its older half to the worker's backlog, which runs first. */
+ * shared queue. A full ring sheds its older half to the worker's overflow, which runs first. */
 #ifndef BIDE_RUNTIME_POOL_H
 #define BIDE_RUNTIME_POOL_H
 
-#include "runtime/backlog.h"
 #include "runtime/driver.h"
+#include "runtime/overflow.h"
 #include "runtime/ring.h"
 
 typedef struct bide__worker {
     _Alignas(BIDE__CACHE_LINE) bide__ring ring;
-    _Alignas(BIDE__CACHE_LINE) bide__backlog backlog;
+    _Alignas(BIDE__CACHE_LINE) bide__overflow overflow;
 
     /* The rest is for the worker's own thread. */
     _Alignas(BIDE__CACHE_LINE) struct bide__pool *pool;
@@ -47,14 +47,14 @@ typedef struct bide__pool {
 
 static inline size_t bide__worker_job_count(bide__worker *worker)
 {
-    return bide__ring_count(&worker->ring) + bide__backlog_count(&worker->backlog);
+    return bide__ring_count(&worker->ring) + bide__overflow_count(&worker->overflow);
 }
 
 /* The worker's oldest job, or NULL. */
 static inline bide_job *bide__worker_pop(bide__worker *worker)
 {
     bide_job *job = NULL;
-    return bide__backlog_take(&worker->backlog, &job, 1) ? job : bide__ring_pop(&worker->ring);
+    return bide__overflow_take(&worker->overflow, &job, 1) ? job : bide__ring_pop(&worker->ring);
 }
 
 /* A worker's thread, and the pool's `submit`. */
@@ -68,7 +68,7 @@ void bide__pool_finish(bide__pool *pool, bide__worker *self);
 void bide__pool_call_help(bide__pool *pool);
 void bide__pool_call_help_locked(bide__pool *pool);
 
-/* The same after a job was pushed to a ring or a backlog, cheap if nobody is idle. */
+/* The same after a job was pushed to a ring or an overflow, cheap if nobody is idle. */
 static inline void bide__pool_offer_work(bide__pool *pool)
 {
     if (BIDE__UNLIKELY(atomic_load(&pool->idle) > 0) && atomic_load(&pool->searching) == 0)

@@ -9,18 +9,18 @@ enum {
      * that it does not fall into step with a pattern in the jobs. */
     SHARED_INTERVAL = 61,
     MAX_SHARED_BATCH = 128,
-    /* Few, since the backlog's own worker spins meanwhile. */
-    MAX_BACKLOG_BATCH = 32,
+    /* Few, since the overflow's own worker spins meanwhile. */
+    MAX_OVERFLOW_BATCH = 32,
     /* How long a worker searches before it sleeps. Waking it again would cost about as much. */
     SPIN_NS = 10000
 };
 
-/* Moves the older half of a full ring to the backlog, to make room for `job`. */
+/* Moves the older half of a full ring to the overflow, to make room for `job`. */
 static BIDE__COLD void shed_jobs(bide__worker *worker, bide_job *job)
 {
     bide_job *jobs[BIDE__RING_HALF];
     uint32_t count = bide__ring_take(&worker->ring, jobs, BIDE__RING_HALF);
-    bide__backlog_add(&worker->backlog, jobs, count);
+    bide__overflow_add(&worker->overflow, jobs, count);
     bide__ring_push(&worker->ring, job, memory_order_seq_cst);
     bide__pool_offer_work(worker->pool);
 }
@@ -93,17 +93,17 @@ static bide_job *take_shared(bide__worker *worker)
     return keep_jobs(worker, jobs, count);
 }
 
-/* For a busy worker: takes from the backlog of one other, if that alone is longer than all that
+/* For a busy worker: takes from the overflow of one other, if that alone is longer than all that
  * this one has. So the load evens out, but workers with like loads leave each other alone. */
-static __attribute__((__noinline__)) void relieve_backlog(bide__worker *worker)
+static __attribute__((__noinline__)) void relieve_overflow(bide__worker *worker)
 {
     bide__pool *pool = worker->pool;
-    bide__backlog *backlog = &pool->workers[bide__random() % pool->base.threads].backlog;
-    if (bide__backlog_count(backlog) <= bide__worker_job_count(worker))
+    bide__overflow *overflow = &pool->workers[bide__random() % pool->base.threads].overflow;
+    if (bide__overflow_count(overflow) <= bide__worker_job_count(worker))
         return;
-    bide_job *jobs[MAX_BACKLOG_BATCH];
-    size_t count = bide__backlog_take(backlog, jobs, MAX_BACKLOG_BATCH);
-    bide__backlog_add(&worker->backlog, jobs, count);
+    bide_job *jobs[MAX_OVERFLOW_BATCH];
+    size_t count = bide__overflow_take(overflow, jobs, MAX_OVERFLOW_BATCH);
+    bide__overflow_add(&worker->overflow, jobs, count);
 }
 
 /* For a worker that has no job of its own. */
@@ -118,7 +118,7 @@ static bide_job *steal_jobs(bide__worker *worker)
             continue;
         size_t count = bide__ring_take(&victim->ring, jobs, BIDE__RING_HALF);
         if (count == 0)
-            count = bide__backlog_take(&victim->backlog, jobs, MAX_BACKLOG_BATCH);
+            count = bide__overflow_take(&victim->overflow, jobs, MAX_OVERFLOW_BATCH);
         if (count > 0)
             return keep_jobs(worker, jobs, count);
     }
@@ -177,7 +177,7 @@ static void run_worker(void *argument)
     while (!bide__executor_is_closed(&pool->base)) {
         bide_job *job = NULL;
         if (BIDE__UNLIKELY(worker->until_shared-- == 0)) {
-            relieve_backlog(worker);
+            relieve_overflow(worker);
             job = take_shared(worker);
         }
         if (!job && !(job = bide__worker_pop(worker)) && !(job = take_shared(worker)) &&

@@ -4,7 +4,7 @@
  * worker for ever. Whenever all has come to rest, no job waits while a worker sleeps, and if any
  * sleeps, one does so in the driver. A shutdown, at any time, then ends each worker that is free.
  *
- * A worker's ring and backlog are one number here: their algorithms, and the shedding from one to
+ * A worker's ring and overflow are one number here: their algorithms, and the shedding from one to
  * the other, are left out.
  * Sizes: WORKERS (2 or 3), JOBS (how many are ever queued), TURNS. */
 #ifndef WORKERS
@@ -125,7 +125,7 @@ inline steal_jobs() {
     keep_jobs()
 }
 
-inline relieve_backlog() {
+inline relieve_overflow() {
     steal_from((me + 1) % WORKERS);
     atomic { ring[me] = ring[me] + taken; taken = 0 }
 }
@@ -230,7 +230,7 @@ active [WORKERS] proctype worker() {
     do
     :: closed -> break
     :: else ->
-       if :: relieve_backlog() :: true fi; /* these two when until_shared runs out */
+       if :: relieve_overflow() :: true fi; /* these two when until_shared runs out */
        if :: shared > 0 -> take_shared() :: true fi;
        if :: taken == 0 -> pop() :: else fi;
        if :: taken == 0 -> take_shared() :: else fi;

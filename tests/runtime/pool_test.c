@@ -143,7 +143,7 @@ ASYNC(bide_unit, flood)
 }
 
 /* An idle worker takes it all. A busy one leaves what fits the ring, and as many as it has. */
-TEST_EACH(a_backlog_does_not_wait_for_a_long_poll, 2)
+TEST_EACH(an_overflow_does_not_wait_for_a_long_poll, 2)
 {
     bide_executor *pool = pool_of(2);
     atomic_uchar runs[FLOOD] = {0};

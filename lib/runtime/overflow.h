@@ -1,0 +1,56 @@
+/* The jobs that a worker's ring had no room for. They stay with that worker, in whose cache they
+ * are, unless another is short of work. Only the worker adds to it; any worker may take from it. */
+#ifndef BIDE_RUNTIME_OVERFLOW_H
+#define BIDE_RUNTIME_OVERFLOW_H
+
+#include "sys/lock.h"
+#include "task/queue.h"
+
+typedef struct bide__overflow {
+    bide__lock lock;
+    atomic_size_t count; /* changed under the lock */
+    bide__queue jobs;
+} bide__overflow;
+
+static inline void bide__overflow_init(bide__overflow *overflow)
+{
+    bide__lock_init(&overflow->lock);
+    atomic_init(&overflow->count, 0);
+    BIDE__ATOMIC(overflow->count);
+    overflow->jobs.first = NULL;
+}
+
+/* Sequentially consistent, as is the addition: a worker looks here last before it sleeps. */
+static inline size_t bide__overflow_count(bide__overflow *overflow)
+{
+    return atomic_load(&overflow->count);
+}
+
+static inline void bide__overflow_add(bide__overflow *overflow, bide_job **jobs, size_t count)
+{
+    bide__queue batch = {0};
+    for (size_t i = 0; i < count; i++)
+        bide__queue_push(&batch, jobs[i]);
+    bide__lock_acquire(&overflow->lock);
+    bide__queue_splice(&overflow->jobs, &batch);
+    atomic_fetch_add(&overflow->count, count);
+    bide__lock_release(&overflow->lock);
+}
+
+/* Moves the oldest jobs, at most `room`, to `jobs`. Returns how many. */
+static inline size_t bide__overflow_take(bide__overflow *overflow, bide_job **jobs, size_t room)
+{
+    if (bide__overflow_count(overflow) == 0)
+        return 0;
+    size_t count = 0;
+    bide__lock_acquire(&overflow->lock);
+    while (count < room && overflow->jobs.first)
+        jobs[count++] = bide__queue_pop(&overflow->jobs);
+    /* Relaxed: whoever sees the earlier count only looks for a job in vain. */
+    atomic_store_explicit(&overflow->count, bide__overflow_count(overflow) - count,
+                          memory_order_relaxed);
+    bide__lock_release(&overflow->lock);
+    return count;
+}
+
+#endif
