@@ -21,6 +21,7 @@ static bool discard_shared_jobs(bide__pool *pool)
 
 void bide__pool_finish(bide__pool *pool, bide__worker *self)
 {
+    /* Without `!self`, the static analyzer concludes that `workers` may be NULL. */
     for (size_t i = 0; i < pool->started; i++)
         if (!self || self != &pool->workers[i])
             pthread_join(pool->workers[i].thread, NULL);

@@ -64,7 +64,7 @@ static size_t burst(size_t count, size_t size)
     return allocation_count() - before;
 }
 
-TEST(a_class_keeps_at_most_256_kib)
+TEST(a_class_of_larger_blocks_keeps_at_most_256_kib)
 {
     ck_assert_uint_eq(burst(100, 4096), 100);
     ck_assert_uint_eq(burst(100, 4096), caching() ? 100 - 64 : 100);
