@@ -108,36 +108,40 @@ TEST_EACH(an_idle_worker_runs_what_a_busy_one_spawned, 2)
     }
 }
 
-struct churn {
-    atomic_int *polls;
+enum { FLOOD = 3000, NEIGHBOUR_STARTED = 1, FLOODED = 2 };
+
+/* Keeps its worker from stealing until the flood is queued, so that the ring does overflow. */
+struct neighbour {
+    atomic_int *stage;
+    bool stays_busy;
 };
 
-ASYNC(bide_unit, churn)
+ASYNC(bide_unit, neighbour)
 {
     ASYNC_BEGIN;
-    for (;; ++*self->polls) {
+    ++*self->stage;
+    wait_for_count(self->stage, FLOODED);
+    while (self->stays_busy) {
         ASYNC_YIELD;
         sched_yield();
     }
     ASYNC_END;
 }
 
-enum { FLOOD = 3000 };
-
 /* Spawns more than a ring holds, and keeps its worker until `awaited` of them have run. */
 struct flood {
     atomic_uchar *runs;
-    atomic_int *total, *other_polls;
+    atomic_int *total, *stage;
     int awaited;
 };
 
 ASYNC(bide_unit, flood)
 {
     ASYNC_BEGIN;
-    if (self->other_polls)
-        wait_for_count(self->other_polls, *self->other_polls + 2);
+    wait_for_count(self->stage, NEIGHBOUR_STARTED);
     for (int i = 0; i < FLOOD; i++)
         bide_spawn_detached(bide_current_executor(), ASYNC_CALL(mark, &self->runs[i], self->total));
+    ++*self->stage;
     wait_for_count(self->total, self->awaited);
     ASYNC_END;
 }
@@ -148,11 +152,11 @@ TEST_EACH(an_overflow_does_not_wait_for_a_long_poll, 2)
     bide_executor *pool = pool_of(2);
     atomic_uchar runs[FLOOD] = {0};
     atomic_int total = 0;
-    atomic_int polls = 0;
-    if (_i)
-        bide_spawn_detached(pool, ASYNC_CALL(churn, &polls));
+    atomic_int stage = 0;
+    bool busy = _i == 1;
+    bide_spawn_detached(pool, ASYNC_CALL(neighbour, &stage, busy));
     ASSERT_OK(bide_block_on(
-        pool, ASYNC_CALL(flood, runs, &total, _i ? &polls : NULL, _i ? FLOOD - 600 : FLOOD), NULL));
+        pool, ASYNC_CALL(flood, runs, &total, &stage, busy ? FLOOD - 600 : FLOOD), NULL));
     wait_for_count(&total, FLOOD);
     bide_executor_drop(pool);
     int once = 0;
